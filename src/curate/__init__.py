@@ -1,0 +1,1 @@
+"""A toolkit for studying suicide risk and bipolar disorder in social-media text."""

@@ -1,0 +1,1 @@
+"""The curation commands, a module each."""

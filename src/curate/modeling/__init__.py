@@ -1,0 +1,1 @@
+"""Tasks, encoders, models, evaluation and analyses, all read from a release."""

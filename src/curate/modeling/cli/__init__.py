@@ -1,0 +1,1 @@
+"""The modeling commands, a module each."""

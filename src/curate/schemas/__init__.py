@@ -1,0 +1,1 @@
+"""What the data is: schemes, records, study settings and the release manifest."""
