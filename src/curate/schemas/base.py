@@ -1,0 +1,33 @@
+"""What every stored model shares: strict fields, a TOML reader and the format-version check."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from curate.schemas.errors import CurateError
+
+
+class Model(BaseModel):
+    """An immutable model in which a misspelt field is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file, naming it in any error."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise CurateError(f"{path} is not valid TOML: {error}") from None
+
+
+def check_format(source: object, found: object, newest: int) -> None:
+    """Refuse what a later curate wrote, before its unknown fields give a more puzzling error."""
+    if isinstance(found, int) and found > newest:
+        raise CurateError(
+            f"{source} has format version {found}, and this curate reads up to {newest}. Upgrade curate."
+        )
