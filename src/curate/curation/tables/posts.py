@@ -17,8 +17,8 @@ from curate.curation.tables.times import DateOrder, date_order, parse_times
 from curate.curation.tables.values import as_text, parse_flags, parse_numbers, present
 from curate.schemas import CORE_POST_COLUMNS, POST_DTYPES, TIME_DTYPE, CurateError, TableOptions, some
 
-_REMOVED = r"(?i)\s*\[\s*(?:removed|deleted)(?: by [a-z]+)?\s*\]\s*"
-_NO_AUTHOR = (
+REMOVED = r"(?i)\s*\[\s*(?:removed|deleted)(?: by [a-z]+)?\s*\]\s*"
+NO_AUTHOR = (
     "[deleted]",
     "[removed]",
     "[unknown]",
@@ -65,12 +65,16 @@ def iter_posts(
     hints: Iterable[str] = (),
     verbatim: bool = False,
     size: int | None = 5000,
+    removed_as: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """As `read_posts`, `size` rows at a time. The counts in `attrs` are each chunk's own."""
+    """As `read_posts`, `size` rows at a time. The counts in `attrs` are each chunk's own.
+
+    `removed_as` names a column to add, which says whether each row's text was removed.
+    """
     layout = None
     for chunk in read_chunks(path, options, hints=hints, size=size):
         layout = layout or _Layout(Path(path), options or TableOptions(), chunk, whole=len(chunk) != size)
-        posts = layout.posts(chunk)
+        posts = layout.posts(chunk, removed_as)
         if not verbatim:
             posts["text"] = posts["text"].map(clean_text).astype("str")
         yield posts
@@ -123,7 +127,7 @@ class _Layout:
             )
         return {role: name for role, name in found.items() if role in self.named or not foreign.get(role)}
 
-    def posts(self, chunk: pd.DataFrame) -> pd.DataFrame:
+    def posts(self, chunk: pd.DataFrame, removed_as: str | None) -> pd.DataFrame:
         posts = pd.DataFrame(index=chunk.index)
         for field, dtype in POST_DTYPES.items():
             if field == "text":
@@ -134,6 +138,8 @@ class _Layout:
                 posts[field] = pd.Series(index=chunk.index, dtype=dtype)
         others = chunk[self.unknown].rename(columns={field: f"{field}_in_file" for field in POST_DTYPES})
         posts, cut_cells = pd.concat([posts, others], axis=1), 0
+        if removed_as:
+            posts[removed_as] = removed
         if self.listed:
             posts, cut_cells = self._a_row_a_post(posts)
         if len(long := posts.index[posts["text"].str.len() > MAX_POST]):
@@ -146,23 +152,23 @@ class _Layout:
             "columns": dict(self.columns),
             "unknown": list(others.columns),
             "listed": self.listed,
-            "removed": removed,
+            "removed": int(removed.sum()),
             "cut_cells": cut_cells,
         }
         return posts
 
-    def _text(self, chunk: pd.DataFrame) -> tuple[pd.Series, int]:
+    def _text(self, chunk: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
         text, removed = None, pd.Series(False, chunk.index)
         for role in (role for role in ("title", "text", "body") if role in self.columns):
             part = as_text(chunk[self.columns[role]], strip=False).fillna("")
-            gone = part.str.fullmatch(_REMOVED)
+            gone = part.str.fullmatch(REMOVED)
             part, removed = part.mask(gone, ""), removed | gone
             text = (
                 part
                 if text is None
                 else (text + part).where((text == "") | (part == ""), text + "\n\n" + part)
             )
-        return pd.Series(text), int(removed.sum())
+        return pd.Series(text), removed
 
     def _typed(self, field: str, chunk: pd.DataFrame) -> pd.Series:
         cells, dtype = chunk[self.columns[field]], POST_DTYPES[field]
@@ -180,7 +186,7 @@ class _Layout:
         text = as_text(cells)
         if field != "author":
             return text
-        text = text.mask(text.str.lower().isin(_NO_AUTHOR))
+        text = text.mask(text.str.lower().isin(NO_AUTHOR))
         first = {name: self.spellings.setdefault(name.casefold(), name) for name in text.dropna().unique()}
         return text.map(first).astype("str")
 
@@ -200,7 +206,7 @@ class _Layout:
             rows["author"] = self._made_ids(rows)
         posts = rows.assign(text=pd.Series(lists, rows.index, dtype=object)).explode("text")
         posts["text"] = (
-            posts["text"].fillna("").astype("str").str.replace(f"^(?:{_REMOVED[4:]})$", "", regex=True)
+            posts["text"].fillna("").astype("str").str.replace(f"^(?:{REMOVED[4:]})$", "", regex=True)
         )
         posts["position"] = posts.groupby(level=0).cumcount().astype("Int64")
         return posts, sum(cut)
