@@ -28,6 +28,7 @@ class Post(Model):
     local_hour: int | None = Field(default=None, description="The hour of posting, by the author's clock.")
     group: str | None = Field(default=None, description="The author's group in a cohort.")
     anchor_at: AwareDatetime | None = Field(default=None, description="The time of the cohort's event.")
+    candidate: bool | None = Field(default=None, description="Whether it put its author among the cases.")
 
 
 class Rating(Model):
@@ -58,7 +59,7 @@ POST_DTYPES: Final[dict[str, str]] = {
     **dict.fromkeys(("created_at", "anchor_at"), TIME_DTYPE),
     **dict.fromkeys(("position", "score", "replies", "local_hour"), "Int64"),
     **dict.fromkeys(("reply_words", "reply_delay"), "Float64"),
-    "throwaway": "boolean",
+    **dict.fromkeys(("throwaway", "candidate"), "boolean"),
 }
 CORE_POST_COLUMNS: Final = ("id", "author", "created_at", "community", "text")
 RATING_COLUMNS: Final = tuple(Rating.model_fields)

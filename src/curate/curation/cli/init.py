@@ -4,12 +4,8 @@ from pathlib import Path
 
 import click
 
-from curate.curation.cli.options import note
+from curate.curation.cli.options import names, note
 from curate.curation.study import init_study
-
-
-def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
 @click.command()
@@ -17,9 +13,9 @@ def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 @click.option(
     "--scheme", default="bipolar", show_default=True, help="bipolar, cssrs, cssrs-screener or a TOML file."
 )
-@click.option("--annotators", multiple=True, metavar="A,B", callback=_names, help="Who will annotate.")
+@click.option("--annotators", multiple=True, metavar="A,B", callback=names, help="Who will annotate.")
 @click.option(
-    "--experts", multiple=True, metavar="A,B", callback=_names, help="Who will validate and settle."
+    "--experts", multiple=True, metavar="A,B", callback=names, help="Who will validate and settle."
 )
 @click.option("--batch-cap", type=click.IntRange(min=1), help="The most open items that one person holds.")
 @click.option("--synthetic", is_flag=True, help="The posts are invented, and every report will say so.")

@@ -13,6 +13,7 @@ from curate.schemas import TableOptions
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 OUTPUT = click.Path(path_type=Path)
+DAY = click.DateTime(["%Y-%m-%d"])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 seed_option = click.option(
@@ -30,6 +31,11 @@ def pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -
     if not all("=" in value for value in values):
         raise click.BadParameter(f"write it as {param.metavar}.")
     return dict(value.split("=", 1) for value in values)
+
+
+def names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    """A click callback that reads repeated `A,B` options."""
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
 def table_options(*, labels: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
