@@ -1,0 +1,147 @@
+"""Cutting the input files into shards: blocks of whole lines from a dump, or chunks of a table."""
+
+import codecs
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from curate.curation.ingest.records import Dialect, dialect_of, full_name, parse
+from curate.curation.tables import TableOptions, fold_name, format_of, iter_posts, open_binary
+from curate.curation.tables.limits import MAX_DOCUMENT, MAX_LINE, MIB
+from curate.schemas import CurateError
+
+#: A small block stays in the processor's cache. One that is sent to a worker is larger, to be worth the trip.
+LOCAL_BLOCK, SENT_BLOCK = MIB // 2, 4 * MIB
+REMOVED_MARK = "\0removed"  # No file's column has this name.
+_SNIFFED_LINES = 50
+_READ_AHEAD = 8
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Whole lines of JSON from one file, or the whole of one JSON document."""
+
+    path: Path
+    dialect: Dialect
+    data: bytes = field(repr=False)
+    is_document: bool = False
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Rows of a table, as the table reader gives them."""
+
+    path: Path
+    posts: pd.DataFrame = field(repr=False)
+
+
+def list_files(paths: Iterable[str | Path]) -> list[Path]:
+    """The files named, each once. A folder stands for the files in it, at any depth, hidden ones aside."""
+    files: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        inside = [p for p in sorted(path.rglob("*")) if p.is_file() and not _hidden(p.relative_to(path))]
+        if path.is_dir() and not inside:
+            raise CurateError(f"{path} holds no files.")
+        for file in inside or [path]:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def _hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
+
+
+def shards(files: Sequence[Path], options: TableOptions, size: int) -> Generator[Lines | Chunk, None, None]:
+    """Every file's shards, in order. A block of lines holds about `size` bytes."""
+    for path in files:
+        try:
+            may_be_json = format_of(path) in ("json", "jsonl")
+        except CurateError:  # An unpacked dump is named RC_2015-01.
+            may_be_json = True
+        # Options about columns or an encoding show that the file is not as a platform wrote it.
+        as_written = may_be_json and not options.columns and options.encoding == TableOptions().encoding
+        if as_written and (dialect := _dialect_of_lines(path)):
+            yield from _read_ahead(_blocks(path, dialect, size))
+        elif as_written and (document := _tweet_document(path)):
+            yield document
+        else:
+            for posts in iter_posts(path, options, size=20_000, removed_as=REMOVED_MARK):
+                yield Chunk(path, _with_reddit_ids(posts))
+
+
+def _read_ahead(items: Iterator[Lines]) -> Iterator[Lines]:
+    """Produce blocks in another thread, so that a dump unpacks on one core while it is filtered on another."""
+    # The unpacking thread needs the interpreter for an instant many times a block. By default it would wait
+    # 5 ms each time, which is longer than the block takes.
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(2e-5)
+    reader = ThreadPoolExecutor(1)
+    try:
+        coming = deque(reader.submit(next, items, None) for _ in range(_READ_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, items, None))
+            yield item
+    finally:
+        reader.shutdown(cancel_futures=True)
+        sys.setswitchinterval(usual)
+
+
+def _dialect_of_lines(path: Path) -> Dialect | None:
+    """The platform whose records fill the file's first lines. An indented line is part of a document."""
+    with open_binary(path) as stream:
+        for _ in range(_SNIFFED_LINES):
+            line = stream.readline(MAX_LINE).removeprefix(codecs.BOM_UTF8)
+            if line.lstrip().startswith(b"[") and not stream.read(64).strip():
+                return None
+            if line.strip() == b"[" or line.rstrip().endswith(b","):
+                return None
+            with suppress(ValueError, RecursionError, AttributeError, TypeError):
+                if found := dialect_of(parse(line)):
+                    return found
+    return None
+
+
+def _tweet_document(path: Path) -> Lines | None:
+    if ".json" not in map(str.lower, path.suffixes):
+        return None
+    with open_binary(path) as stream:
+        data = stream.read(MAX_DOCUMENT + 1).removeprefix(codecs.BOM_UTF8)
+    with suppress(ValueError, RecursionError, AttributeError, TypeError):
+        if dialect_of(parse(data)) == "twitter":
+            return Lines(path, "twitter", data, is_document=True)
+    return None
+
+
+def _blocks(path: Path, dialect: Dialect, size: int) -> Iterator[Lines]:
+    with open_binary(path) as stream:
+        data = stream.read(size).removeprefix(codecs.BOM_UTF8)
+        while data:
+            rest = stream.readline(MAX_LINE)
+            if len(rest) == MAX_LINE:
+                raise CurateError(
+                    f"{path}: a line may hold {MAX_LINE // MIB} MiB at most. It may be damaged."
+                )
+            yield Lines(path, dialect, data + rest)
+            data = stream.read(size)
+
+
+def _with_reddit_ids(posts: pd.DataFrame) -> pd.DataFrame:
+    """Give a table that was exported from Reddit the ids and kinds of a dump, so that its threads join up."""
+    columns = {role: fold_name(name) for role, name in posts.attrs["columns"].items()}
+    if "id" not in columns or "kind" in columns or columns["text"] not in ("selftext", "body"):
+        return posts
+    if columns.get("community") != "subreddit" and columns.get("thread_id") != "linkid":
+        return posts
+    links = posts.reindex(columns=["thread_id", "parent_id"]).astype("str")
+    is_comment = links.notna().any(axis=1) | (columns["text"] == "body" and "title" not in columns)
+    posts["kind"] = is_comment.map({True: "comment", False: "submission"}).astype("str")
+    posts["id"] = list(map(full_name, posts["id"], is_comment.map({True: "t1", False: "t3"})))
+    threads = links["thread_id"].map(lambda name: full_name(name, "t3"), na_action="ignore").astype("str")
+    posts["thread_id"] = threads.where(is_comment, posts["id"])
+    return posts
