@@ -1,0 +1,64 @@
+"""Lists of words: the clinical terms that are kept, a study's own terms, and everyday English."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+
+from curate.curation.deidentify.spans import LETTER, Span
+
+DATA = Path(__file__).with_name("data")
+
+
+class Terms:
+    """Finds whole words and phrases, in any letter case and across any white space."""
+
+    def __init__(self, terms: Iterable[str]) -> None:
+        longest_first = sorted({term.strip() for term in terms} - {""}, key=lambda term: (-len(term), term))
+        sources = [r"\s+".join(map(re.escape, term.split())) for term in longest_first]
+        either = re.sub("['’]", "['’]", "|".join(sources))
+        self._pattern = re.compile(f"(?<!{LETTER})(?:{either})(?!{LETTER})", re.I) if sources else None
+
+    def find(self, text: str) -> list[tuple[int, int]]:
+        return [found.span() for found in self._pattern.finditer(text)] if self._pattern else []
+
+    def spare(self, text: str, spans: list[Span]) -> list[Span]:
+        """The spans that no term covers whole: keeping `Sam` does not keep `sam@example.org`."""
+        kept = self.find(text) if spans else []
+        return [
+            span for span in spans if not any(start <= span.start and span.end <= end for start, end in kept)
+        ]
+
+
+@cache
+def clinical_lists() -> dict[str, list[str]]:
+    """The shipped terms to keep, by kind."""
+    lists = tomllib.loads((DATA / "clinical.toml").read_text(encoding="utf-8"))
+    return {kind: [term.replace("_", " ") for term in terms.split()] for kind, terms in lists.items()}
+
+
+@cache
+def clinical_words() -> frozenset[str]:
+    """The shipped terms of one word, with their plurals."""
+    words = {term for terms in clinical_lists().values() for term in terms if term.isalnum()}
+    return frozenset(words | {f"{word}s" for word in words if len(word) > 3})
+
+
+@cache
+def clinical_phrases() -> Terms:
+    """The shipped terms of several words."""
+    return Terms(term for terms in clinical_lists().values() for term in terms if not term.isalnum())
+
+
+@lru_cache(maxsize=10_000)
+def resembles_a_drug(word: str) -> bool:
+    """Whether a lower-case word is a slip or two away from a listed drug."""
+    return len(word) >= 6 and bool(difflib.get_close_matches(word, clinical_lists()["drugs"], 1, 0.8))
+
+
+@cache
+def everyday_words() -> frozenset[str]:
+    """Words that are usually written in lower case, which the tagger's export script collects."""
+    return frozenset((DATA / "everyday.txt").read_text(encoding="utf-8").split())
