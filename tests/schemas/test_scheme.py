@@ -31,7 +31,11 @@ def test_the_built_in_schemes():
         ("bipolar", "mood"): ("nominal", ("post",), "depressed manic anxiety irritability remission other"),
         ("bipolar", "somatic"): ("set", ("post",), "somatic psychosis"),
         ("bipolar", "diagnosis"): ("nominal", ("author",), "BD-I BD-II NOS"),
-        ("cssrs", "severity"): ("ordinal", ("post", "author"), "supportive indicator ideation behavior attempt"),
+        ("cssrs", "severity"): (
+            "ordinal",
+            ("post", "author"),
+            "supportive indicator ideation behavior attempt",
+        ),
         ("cssrs-screener", "severity"): ("ordinal", ("post",), "0 1 2 3 4 5 6"),
     }
     assert load_scheme("cssrs").risk.names[-1] == "uninformative"

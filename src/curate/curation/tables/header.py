@@ -26,11 +26,11 @@ def find_header(rows: Sequence[Sequence[object]], known: set[str]) -> int | None
         return None
     usual = statistics.median_high(filled.values())
     last = next(at for at, count in filled.items() if count >= usual)
-    if not _known(rows[last], known):
+    if not count_known(rows[last], known):
         # In a short table the notes can outnumber the rows.
-        last = next((at for at in filled if at > last and _known(rows[at], known) > 1), last)
+        last = next((at for at in filled if at > last and count_known(rows[at], known) > 1), last)
     above = [at for at in filled if at <= last]
-    best = max(above, key=lambda at: (_known(rows[at], known), at))
+    best = max(above, key=lambda at: (count_known(rows[at], known), at))
     # A title such as "Posts" is no header if the full row below it reads as one.
     lone_title = filled[best] == 1 and filled[last] > 1 and all(_filled(row) != 1 for row in rows[last:])
     return last if lone_title else best
@@ -44,7 +44,7 @@ def find_separator(lines: Sequence[str], known: set[str], *, first: str) -> str:
         at = find_header(rows, known)
         if at is None:
             return (0, 0, 0)
-        width, names = len(rows[at]), _known(rows[at], known)
+        width, names = len(rows[at]), count_known(rows[at], known)
         fitting = statistics.mean(len(row) == width for row in rows[at:] if row)
         return (names, fitting if names or width > 1 else 0, width)
 
@@ -57,5 +57,6 @@ def _filled(row: Sequence[object]) -> int:
     return count + (count > 1 and is_blank(row[0]))
 
 
-def _known(row: Sequence[object], known: set[str]) -> int:
+def count_known(row: Sequence[object], known: set[str]) -> int:
+    """How many of a row's cells are known column names."""
     return sum(isinstance(cell, str) and len(cell) < 80 and fold_name(cell) in known for cell in row)

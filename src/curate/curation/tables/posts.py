@@ -123,7 +123,8 @@ class _Layout:
         }
         for role in found.keys() & {"position", "score", "replies"}:
             foreign[role] = (
-                present(first[found[role]]).dropna().str.fullmatch(r"\D?[\d, ]+(\.0+)?").mean() < 0.5
+                present(first[found[role]]).dropna().str.fullmatch(r"\D?[\d, ]+(\.0+|\.\d+[eE]\+\d+)?").mean()
+                < 0.5
             )
         return {role: name for role, name in found.items() if role in self.named or not foreign.get(role)}
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from curate.curation.tables.columns import known_names
 from curate.curation.tables.compression import format_of, open_binary
-from curate.curation.tables.header import SAMPLE_ROWS, find_header, find_separator, is_blank
+from curate.curation.tables.header import SAMPLE_ROWS, count_known, find_header, find_separator, is_blank
 from curate.curation.tables.limits import MAX_DOCUMENT, MAX_LINE, MIB, max_unpacked
 from curate.schemas import CurateError, TableOptions, shown, some
 
@@ -47,7 +47,7 @@ def read_chunks(
     if kind == "parquet":
         chunks = _parquet(path, size)
     elif kind == "xlsx":
-        chunks = _grid(path, _sheet_rows(path, options), known, size)
+        chunks = _grid(path, _sheet_rows(path, options, known), known, size)
     elif kind in ("csv", "tsv"):
         chunks = _grid(path, _delimited_rows(path, options, known), known, size)
     else:
@@ -104,11 +104,10 @@ def _delimited_rows(path: Path, options: TableOptions, known: set[str]) -> Itera
     done = 0
     try:
         separator = find_separator(sample, known, first="\t" if format_of(path) == "tsv" else ",")
-        # A space after each separator is a way of typing; anywhere else it is part of the text.
-        spaced = any(f'{separator} "' in line for line in sample) and not any(
-            f'{separator}"' in line for line in sample
-        )
-        spaced = spaced and bool(sample) and f"{separator} " in sample[0]
+        # If the header is typed `id, text`, the space after a separator is no part of any cell.
+        top = list(islice(csv.reader(sample, delimiter=separator), SAMPLE_ROWS))
+        later_names = top[find_header(top, known) or 0][1:] if top else []
+        spaced = bool(later_names) and all(name.startswith(" ") for name in later_names)
         for row in csv.reader(
             chain(sample, lines), delimiter=separator, strict=True, skipinitialspace=spaced
         ):
@@ -121,7 +120,7 @@ def _delimited_rows(path: Path, options: TableOptions, known: set[str]) -> Itera
         ) from None
 
 
-def _sheet_rows(path: Path, options: TableOptions) -> Iterator[Sequence[Any]]:
+def _sheet_rows(path: Path, options: TableOptions, known: set[str]) -> Iterator[Sequence[Any]]:
     import openpyxl
     from openpyxl.utils.escape import unescape
 
@@ -137,9 +136,11 @@ def _sheet_rows(path: Path, options: TableOptions) -> Iterator[Sequence[Any]]:
         for sheet in sheets:
             sheet.reset_dimensions()  # Some writers state a wrong size, which would drop rows.
         if options.sheet is None:
-            chosen = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))] or sheets[
-                :1
+            filled = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
+            tables = [
+                s for s in filled if any(count_known(row, known) for row in islice(s.values, SAMPLE_ROWS))
             ]
+            chosen = tables or filled or sheets[:1]
         else:
             chosen = [sheet for sheet in sheets if sheet.title.casefold() == options.sheet.casefold()]
         if len(chosen) != 1:
