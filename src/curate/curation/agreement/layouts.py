@@ -1,0 +1,302 @@
+"""Telling how a table lays out its ratings, and taking it apart into columns of answers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from curate.curation.agreement.questions import is_set, is_wordy
+from curate.curation.agreement.scale import number
+from curate.curation.tables import ROLES, as_text, find_column, fold_name, parse_times
+from curate.curation.tables.values import MISSING_WORDS, present
+from curate.schemas import CurateError, Scheme, TableOptions, Unit, fold_label, shown, some
+
+_ITEMS = (
+    *ROLES["item"],
+    *ROLES["id"],
+    *(
+        "subject",
+        "subject_id",
+        "case",
+        "case_id",
+        "unit",
+        "unit_id",
+        "doc",
+        "doc_id",
+        "document",
+        "document_id",
+    ),
+    *("sample", "sample_id", "example", "example_id", "text_id", "item_no", "uid", "uuid"),
+)
+_RATERS = (
+    *ROLES["rater"],
+    "coder_id",
+    "worker_id",
+    "observer",
+    "reviewer",
+    "labeller",
+    "labeler",
+    "rater_name",
+)
+_TIMES = ("rated_at", "annotated_at", "labelled_at", "labeled_at", "updated_at", *ROLES["created_at"])
+_GOLD = ("gold", "gold_label", "truth", "ground_truth")
+#: Columns that hold neither a rater's answers nor anything else that is measured.
+_ASIDE = (
+    *(name for role in ("text", "title", "community", "thread_id", "author") for name in ROLES[role]),
+    *(*ROLES["id"], *_TIMES, "index", "row", "unnamed: 0", "url", "link", "permalink", "round", "batch"),
+    *("note", "notes", "comments", "remarks", "lead_time", "seconds", "duration", "confidence", "method"),
+    *("final", "final_label", "consensus", "majority", "adjudicated"),
+)
+HINTS = (*_ITEMS, *_RATERS, *_GOLD)
+ROLE_NAMES = (
+    "item",
+    "id",
+    "rater",
+    "question",
+    "value",
+    "label",
+    "unit",
+    "author",
+    "rated_at",
+    "role",
+    "gold",
+)
+
+
+@dataclass
+class Answers:
+    """One column of answers as typed, and for each of its cells who gave it and about what."""
+
+    source: Path
+    question: str | None  # None where the table does not name it
+    cells: pd.Series
+    about: pd.DataFrame  # item, rater, and any of author, rated_at, role, unit and gold
+    unit: Unit | None = None
+    answered: "pd.Series | bool" = False  # where a blank cell is the empty set, should the question be a set
+    opaque: bool = False  # the items are texts or account names, which no report may show
+
+
+class Sheet:
+    """A table, and the role that each of its columns plays."""
+
+    def __init__(
+        self,
+        path: Path,
+        table: pd.DataFrame,
+        scheme: Scheme | None,
+        options: TableOptions,
+        *,
+        wanted: Sequence[str] = (),
+    ) -> None:
+        self.path, self.table, self.scheme, self.options = path, table, scheme, options
+        self.free = list(table.columns)
+        self._texts: dict[str, pd.Series] = {}
+        self.named = dict(self._scheme_columns())
+        chosen = [column for column in self.free if fold_name(column) in map(fold_name, wanted)]
+        self.free = [column for column in self.free if column not in chosen]
+
+        self.rater = self._take("rater", _RATERS)
+        self.question = self._take("question")
+        if label := self._take(
+            "value" if "label" not in options.columns else "label", None if self.question else ["\0"]
+        ):
+            chosen = [label]
+        if self.question and not label:
+            raise CurateError(
+                f"{path} has a question column and no value column. Name it with --column value=NAME."
+            )
+        units = [
+            name for name in self.free if fold_name(name) == "unit" and self._holds(name, {"post", "author"})
+        ]
+        self.unit = self._take("unit", units or ["\0"])
+        self.item = self._take("id" if "id" in options.columns else "item", _ITEMS)
+        self.author = self._take("author")
+        self.opaque = False
+        self._find_the_rest()
+        self.role = self._take("role")
+        self.time = self._take("rated_at", _TIMES)
+        self.golds = {fold_name(name): name for name in self.free if fold_name(name).startswith("gold")}
+        self.labels = chosen if label else [*chosen, *self._label_columns()]
+        self.gold = self._take("gold", _GOLD) if self.rater or len(self.labels) != 2 else None
+        if self.rater or self.gold:
+            self.labels = [name for name in self.labels if name != self.gold and not self._is_gold(name)]
+        used = {*self.labels, *self.named, *self.golds.values()}
+        self.left_out = [name for name in self.free if name not in used]
+
+    def text(self, column: str) -> pd.Series:
+        """A column's cells as strings."""
+        if column not in self._texts:
+            self._texts[column] = as_text(self.table[column])
+        return self._texts[column]
+
+    def _take(self, role: str, names: Sequence[str] | None = None) -> str | None:
+        column = find_column(self.free, role, self.options, source=self.path, names=names)
+        if column is not None:
+            self.free.remove(column)
+        return column
+
+    def _holds(self, column: str, values: set[str]) -> bool:
+        return set(self.text(column).dropna().str.lower().unique()) <= values
+
+    def _scheme_columns(self) -> Iterator[tuple[str, tuple[str, Unit]]]:
+        for question in self.scheme.questions if self.scheme else ():
+            for at, unit in enumerate(question.units):
+                if column := self._take(f"{unit}_{question.name}" if at else question.name):
+                    yield column, (question.name, unit)
+
+    def _is_gold(self, column: str) -> bool:
+        return fold_name(column) in {f"gold{fold_name(name)}" for name in self.labels}
+
+    def _find_the_rest(self) -> None:
+        """Make do where the item or the rater has no column of a usual name."""
+        if self.item is None and "item" not in self.options.columns:
+            self.item = self._take("item", ROLES["text"]) or self._unnamed_ids()
+            if self.item is None and self.author:
+                self.item, self.author, self.opaque = self.author, None, True
+        if self.item is None:
+            if self.rater:
+                raise CurateError(
+                    f"{self.path} has raters and no item column. Name it with --column item=NAME."
+                )
+            return
+        items = self.text(self.item)
+        self.opaque = self.opaque or bool(items.str.contains(r"\s\S+\s+\S+\s|^.{81}").any())
+        if self.rater or not self.author or "author" in self.options.columns:
+            return
+        # Tools call an annotator a user. An item has one author, so several must be its raters.
+        if (self.text(self.author).groupby(items).nunique() > 1).any():
+            self.rater, self.author = self.author, None
+
+    def _unnamed_ids(self) -> str | None:
+        """The first column, if it numbers or names the rows instead of rating them."""
+        if self.rater or len(self.free) < 2 or not self.text(first := self.free[0]).is_unique:
+            return None
+        own, others = self._labels_in([first]), self._labels_in(self.free[1:])
+        if len(own & others) > len(own) / 2:
+            raise CurateError(
+                f"{self.path}: the column {shown(first)} could hold ids or a rater's labels. "
+                "Add --column item=NAME if it holds ids, or --column item= if each row is simply an item."
+            )
+        return self.free.pop(0)
+
+    def _labels_in(self, columns: Iterable[str]) -> set[str]:
+        typed = {label for column in columns for label in self.text(column).dropna().unique()}
+        return set(map(fold_label, typed)) - MISSING_WORDS
+
+    def _label_columns(self) -> list[str]:
+        aside = set(map(fold_name, _ASIDE))
+        return (
+            []
+            if self.named
+            else [c for c in self.free if fold_name(c) not in aside and not self._is_prose(c)]
+        )
+
+    def _is_prose(self, column: str) -> bool:
+        """Whether nearly every item has words of its own here, as with a post's text under an unusual name."""
+        cells = self.text(column).dropna()
+        words = [
+            label for label in cells.unique() if number(label.replace(",", ".")) is None and not is_set(label)
+        ]
+        if len(words) <= 20 and sum(map(is_wordy, words)) <= len(words) / 2:
+            return False
+        return len(words) > (self.text(self.item)[cells.index].nunique() if self.item else len(cells)) / 2
+
+    @cached_property
+    def about(self) -> pd.DataFrame:
+        """For each row, its item and whatever else the table says of it."""
+        items = (
+            self.text(self.item) if self.item else pd.Series(range(1, len(self.table) + 1), self.table.index)
+        )
+        about = {"item": items.astype("str")}
+        if self.rater:
+            about["rater"] = self.text(self.rater)
+        if self.author:
+            authors = present(self.table[self.author]).str.lower()
+            about["author"] = authors.mask(authors.isin(["[deleted]", "[removed]"]))
+        if self.time:
+            try:
+                about["rated_at"] = parse_times(
+                    self.table[self.time], source=self.path, order=self.options.date_order
+                )
+            except CurateError as error:
+                raise CurateError(
+                    f"{error} If it is not when each rating was made, add --column rated_at="
+                ) from None
+            # One time for all of an item's ratings is the post's own, and says nothing of the raters' order.
+            if (
+                fold_name(self.time) in map(fold_name, ROLES["created_at"])
+                and "rated_at" not in self.options.columns
+            ):
+                varies = about["rated_at"].groupby(about["item"]).nunique().max() > 1
+                about = about if varies else {role: about[role] for role in about if role != "rated_at"}
+        for role, column in (("role", self.role), ("unit", self.unit)):
+            if column:
+                about[role] = self.text(column).str.lower()
+        return pd.DataFrame(about)
+
+    def by_question(self, rater: str | None = None) -> Iterator[Answers]:
+        """A long table, or one rater's file: a column for each question, or one column that names it."""
+        about = self.about if self.rater else self.about.assign(rater=rater)
+        if self.question:
+            asked, cells = self.text(self.question), self.text(self.labels[0])
+            if (lost := asked.isna() & cells.notna()).any():
+                raise CurateError(f"{self.path}, rows {some(asked.index[lost])}: an answer has no question.")
+            about = about.assign(gold=self.text(self.gold)) if self.gold else about
+            for name in asked.dropna().unique():
+                yield Answers(
+                    self.path, name, cells[asked == name], about[asked == name], None, True, self.opaque
+                )
+            return
+        columns: dict[str, tuple[str, Unit | None]] = {**self.named} or {
+            name: (name, None) for name in self.labels
+        }
+        if not columns:
+            raise CurateError(f"{self.path} has no column of labels. Name one with --column label=NAME.")
+        for column, (name, unit) in columns.items():
+            others = [
+                self.text(c).notna() for c, (_, theirs) in columns.items() if theirs == unit and c != column
+            ]
+            answered = pd.concat(others, axis=1).any(axis=1) if others else True
+            own = about
+            if gold := self.golds.get(f"gold{fold_name(column)}", self.gold if len(columns) == 1 else None):
+                own = own.assign(gold=self.text(gold))
+            by_author = unit == "author" and self.author is not None
+            if by_author:
+                own = own.assign(item=own["author"]).drop(columns="author")[own["author"].notna()]
+            cells = self.text(column).loc[own.index]
+            yield Answers(self.path, name, cells, own, unit, answered, self.opaque or by_author)
+
+    def by_rater(self) -> Iterator[Answers]:
+        """A wide table: a column for each rater."""
+        if self.about["item"].dropna().duplicated().mean() >= 0.4:
+            raise CurateError(
+                f"{self.path} has several rows for each item and no rater column. Name it with --column rater=NAME."
+            )
+        about = self.about.assign(gold=self.text(self.gold)) if self.gold else self.about
+        for column in self.labels:
+            cells = self.text(column).dropna()
+            yield Answers(
+                self.path, None, cells, about.loc[cells.index].assign(rater=column), opaque=self.opaque
+            )
+
+    def check_one_question(self) -> None:
+        """Refuse a wide table whose columns share no label, as when one is no rater's or asks something else."""
+        left = {name: labels for name in self.labels if (labels := self._labels_in([name]))}
+        if (
+            not left
+            or all(len(labels) == 1 for labels in left.values())
+            or any(map(is_set, set().union(*left.values())))
+        ):
+            return
+        linked = max(
+            left.values(), key=lambda labels: sum(bool(labels & other) for other in left.values())
+        ).copy()
+        while joined := [name for name, labels in left.items() if labels & linked]:
+            linked = linked.union(*map(left.pop, joined))
+        if left:
+            raise CurateError(
+                f"{self.path}: the column(s) {some(map(shown, left))} share no label with the other raters. "
+                "If they hold something else, add --ignore NAME; if they are spelt another way, use --map."
+            )
