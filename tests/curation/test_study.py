@@ -45,6 +45,7 @@ def test_posts_are_added_once_and_replaced_in_place(tmp_path):
 def test_a_removed_author_stays_out(tmp_path):
     study, both = init_study(tmp_path), posts(("1", "a", "x"), ("2", None, "y"))
     study.add_posts(both)
-    study.remove_author("a")
+    study.bar_author("a")
+    study.remove_barred()
     study.add_posts(both)
     assert study.posts()["id"].tolist() == ["2"]

@@ -128,12 +128,16 @@ class Study:
         path = self.root / "withdrawn.txt"
         return set(path.read_text(encoding="utf-8").split()) if path.exists() else set()
 
-    def remove_author(self, author: str) -> None:
-        """Delete an author's posts, and keep them from being added again."""
+    def bar_author(self, author: str) -> None:
+        """Record a withdrawal. From now on the author's posts are neither added nor released."""
         with self._posts_lock:
             write_text(self.root / "withdrawn.txt", "\n".join(sorted({author, *self.withdrawn()})) + "\n")
+
+    def remove_barred(self) -> None:
+        """Delete the posts of everyone who has withdrawn."""
+        with self._posts_lock:
             posts = self.posts()
-            self._store(posts[posts["author"] != author])
+            self._store(posts[~posts["author"].isin(self.withdrawn())])
 
     def _store(self, posts: "pd.DataFrame") -> None:
         from curate.curation.tables import write_table
@@ -179,8 +183,8 @@ def init_study(
     study = Study(root, settings, chosen)
     write_text(study.private / ".gitignore", "*\n")
     with (root / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n# Even de-identified posts are restricted data.\n")
-        ignored.write("/private/\n/posts.parquet\n/ledger.sqlite*\n/releases/\n")
+        ignored.write("\n# De-identified posts are still restricted, and the settings hold names.\n")
+        ignored.write("/private/\n/study.toml\n/posts.parquet\n/ledger.sqlite*\n/releases/\n")
     # Written last: until it exists the folder is no study, and `init` can run again.
     write_text(root / SETTINGS_FILE, tomli_w.dumps(settings.model_dump(exclude_none=True)))
     return study

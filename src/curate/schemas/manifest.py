@@ -16,12 +16,13 @@ class Manifest(Model):
 
     format_version: int = RELEASE_FORMAT
     name: str
-    version: str = "1.0.0"
+    version: str = Field(default="1.0.0", pattern=r"^\d+\.\d+\.\d+$")
+    terms: str | None = Field(default=None, description="The terms of use, if not the default ones.")
     scheme: Scheme
     synthetic: bool = Field(default=False, description="The posts are invented.")
     has_text: bool = Field(default=True, description="False in the copy for open sharing.")
     deidentify: DeidentifySettings = Field(
-        default=DeidentifySettings(), description="Less the terms to mask, which are themselves identifiers."
+        default=DeidentifySettings(), description="Less its terms to mask and its recognisers."
     )
     counts: dict[str, int] = Field(default={})
     unlabelled: tuple[str, ...] = Field(default=(), description="Questions with no label at all.")

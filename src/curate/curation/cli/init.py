@@ -14,9 +14,7 @@ from curate.curation.study import init_study
     "--scheme", default="bipolar", show_default=True, help="bipolar, cssrs, cssrs-screener or a TOML file."
 )
 @click.option("--annotators", multiple=True, metavar="A,B", callback=names, help="Who will annotate.")
-@click.option(
-    "--experts", multiple=True, metavar="A,B", callback=names, help="Who will validate and settle."
-)
+@click.option("--experts", multiple=True, metavar="A,B", callback=names, help="Who will validate and settle.")
 @click.option("--batch-cap", type=click.IntRange(min=1), help="The most open items that one person holds.")
 @click.option("--synthetic", is_flag=True, help="The posts are invented, and every report will say so.")
 def command(

@@ -48,26 +48,30 @@ def repeated_posts(texts: Iterable[str]) -> list[tuple[int, int]]:
     return sorted(pairs)
 
 
-def find_clusters(posts: pd.DataFrame) -> tuple[pd.Series, list[tuple[str, str]]]:
-    """Each post's cluster, and the pairs of post ids that tied different authors into one.
+def owners(posts: pd.DataFrame) -> pd.Series:
+    """Each post's author. A post whose author is unknown stands alone, under its own id."""
+    return posts["author"].fillna(posts["id"])
 
-    A cluster is an author, or a lone post whose author is unknown, joined with any that repeat its long posts.
-    It is named after its first member.
+
+def find_clusters(posts: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
+    """Each post's cluster, and the pairs of posts (`id`, `other`) that tied different authors into one.
+
+    A cluster is an owner, joined with any that repeat their long posts. It is named after its first member.
     """
-    owner, names = pd.factorize(posts["author"].fillna(posts["id"]), sort=True)
-    ties = [(a, b) for a, b in repeated_posts(posts["text"]) if owner[a] != owner[b]]
-    ends = owner[np.array(ties, dtype=int).reshape(-1, 2)].T
-    graph = coo_array((np.ones(len(ties)), tuple(ends)), shape=(len(names), len(names)))
+    owner, names = pd.factorize(owners(posts))
+    pairs = np.array(repeated_posts(posts["text"]), dtype=int).reshape(-1, 2)
+    ties = pairs[owner[pairs[:, 0]] != owner[pairs[:, 1]]]
+    graph = coo_array((np.ones(len(ties)), tuple(owner[ties].T)), shape=(len(names), len(names)))
     component = connected_components(graph, directed=False)[1]
     first = pd.Series(names).groupby(component).transform("first").to_numpy()
-    ids = posts["id"].tolist()
-    return pd.Series(first[owner], posts.index, dtype="str"), [(ids[a], ids[b]) for a, b in ties]
+    repeats = pd.DataFrame(posts["id"].to_numpy()[ties], columns=["id", "other"], dtype="str")
+    return pd.Series(first[owner], posts.index, dtype="str"), repeats
 
 
 def assign_folds(clusters: pd.Series, strata: pd.Series, *, seed: int) -> pd.Series:
     """Give each cluster a fold, so that each stratum, such as a level of risk, is spread evenly."""
     sizes = Counter(clusters)
-    by_cluster = strata.groupby(clusters.to_numpy()).max().sample(frac=1, random_state=seed)
+    by_cluster = strata.groupby(clusters.to_numpy(), sort=False).max().sample(frac=1, random_state=seed)
     load, folds = np.zeros(FOLDS), {}
     for _, members in by_cluster.groupby(by_cluster):
         held = np.zeros(FOLDS)

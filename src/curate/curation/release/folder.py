@@ -19,8 +19,9 @@ TABLES = ("posts", "labels", "ratings")
 class Release:
     """An open release.
 
-    `posts` is sorted by author and `position`. It also has `cluster`, the unit that no fold may split, and
-    `fold`. `labels` and `ratings` are long tables, with the fields of `Label` and `Rating`.
+    `posts` holds each author's posts together, by `position`. It also has `cluster`, the unit that no fold
+    may split, and `fold`. `labels` and `ratings` are long tables, with the fields of `Label` and `Rating`.
+    `dropped_columns` is told to the maker and never stored, since a column may be named after a person.
     """
 
     path: Path
@@ -28,6 +29,7 @@ class Release:
     posts: pd.DataFrame
     labels: pd.DataFrame
     ratings: pd.DataFrame
+    dropped_columns: tuple[str, ...] = ()
 
     @property
     def scheme(self) -> Scheme:
@@ -69,7 +71,7 @@ def read_manifest(folder: Path) -> Manifest:
 def altered_files(folder: Path, manifest: Manifest) -> list[str]:
     """Each file that is missing or differs from its checksum."""
     present = {path.name for path in folder.iterdir() if path.is_file()}
-    needed = {SEAL, *manifest.checksums, *(f"{table}.parquet" for table in TABLES)}
+    needed = {SEAL, *manifest.checksums, *(f"{table}.parquet" for table in (*TABLES, "repeats"))}
     faults = [f"{name} is missing" for name in sorted(needed - present)]
     faults += [
         f"{name} has changed"
@@ -92,4 +94,9 @@ def open_release(path: str | Path, *, need_text: bool = True) -> Release:
         )
     if need_text and not manifest.has_text:
         raise CurateError(f"{folder} is the copy for open sharing, which has no text. Use the full release.")
-    return Release(folder, manifest, *(pd.read_parquet(folder / f"{table}.parquet") for table in TABLES))
+    return Release(folder, manifest, *read_tables(folder))
+
+
+def read_tables(folder: Path) -> list[pd.DataFrame]:
+    """The posts, labels and ratings."""
+    return [pd.read_parquet(folder / f"{table}.parquet") for table in TABLES]

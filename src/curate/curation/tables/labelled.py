@@ -34,15 +34,10 @@ def read_labelled(
         return find_column(posts.attrs["unknown"], role, options, source=path, names=names)
 
     columns = {key: column for key, role in roles.items() if (column := find(role))}
-    if not columns and (label := find("label")):
-        columns[scheme.risk.units[0], scheme.risk.name] = label
+    if label := find("label"):
+        columns = {(scheme.risk.units[0], scheme.risk.name): label} | columns
     if posts.attrs["listed"]:
         columns = {("author", name): column for (_, name), column in columns.items()}
-    if not columns:
-        raise CurateError(
-            f"{path} has no column of labels for the scheme '{scheme.name}'. Name one "
-            f"{' or '.join(q.name for q in scheme.questions)}, or use --column {scheme.risk.name}=NAME."
-        )
 
     values = {
         (unit, name): parse_values(posts[column], scheme.question(name), options, source=path)
@@ -50,7 +45,9 @@ def read_labelled(
     }
     found = [_labels(posts, unit, scheme.question(name), values, path) for unit, name in values]
     posts.attrs["unknown"] = [name for name in posts.attrs["unknown"] if name not in columns.values()]
-    return posts.drop(columns=list(columns.values())), pd.concat(found)
+    return posts.drop(columns=list(columns.values())), pd.concat(
+        [pd.DataFrame(columns=list(LABEL_COLUMNS), dtype="str"), *found]
+    )
 
 
 def _role(unit: Unit, question: Question) -> str:
