@@ -42,12 +42,13 @@ _RATERS = (
 )
 _TIMES = ("rated_at", "annotated_at", "labelled_at", "labeled_at", "updated_at", *ROLES["created_at"])
 _GOLD = ("gold", "gold_label", "truth", "ground_truth")
+FINAL = ("final", "final_label", "consensus", "majority", "adjudicated")
 #: Columns that hold neither a rater's answers nor anything else that is measured.
 _ASIDE = (
     *(name for role in ("text", "title", "community", "thread_id", "author") for name in ROLES[role]),
     *(*ROLES["id"], *_TIMES, "index", "row", "unnamed: 0", "url", "link", "permalink", "round", "batch"),
     *("note", "notes", "comments", "remarks", "lead_time", "seconds", "duration", "confidence", "method"),
-    *("final", "final_label", "consensus", "majority", "adjudicated"),
+    *FINAL,
 )
 HINTS = (*_ITEMS, *_RATERS, *_GOLD)
 ROLE_NAMES = (
@@ -89,7 +90,9 @@ class Sheet:
         options: TableOptions,
         *,
         wanted: Sequence[str] = (),
+        label_names: Sequence[str] = (),
     ) -> None:
+        """`wanted` columns hold labels whatever they look like. One of `label_names` is the only one that does."""
         self.path, self.table, self.scheme, self.options = path, table, scheme, options
         self.free = list(table.columns)
         self._texts: dict[str, pd.Series] = {}
@@ -98,32 +101,28 @@ class Sheet:
         self.free = [column for column in self.free if column not in chosen]
 
         self.rater = self._take("rater", _RATERS)
-        self.question = self._take("question")
-        if label := self._take(
-            "value" if "label" not in options.columns else "label", None if self.question else ["\0"]
-        ):
-            chosen = [label]
+        self.question = self._take("question", ROLES["question"])
+        label_names = (*label_names, *ROLES["value"]) if self.question else label_names
+        label = self._take("label" if "label" in options.columns else "value", label_names)
         if self.question and not label:
-            raise CurateError(
-                f"{path} has a question column and no value column. Name it with --column value=NAME."
-            )
-        units = [
-            name for name in self.free if fold_name(name) == "unit" and self._holds(name, {"post", "author"})
-        ]
-        self.unit = self._take("unit", units or ["\0"])
+            raise CurateError(f"{path} has a question column and no value column. Add --column value=NAME.")
+        self.unit = self._take("unit", [name for name in self.free if self._names_units(name)])
         self.item = self._take("id" if "id" in options.columns else "item", _ITEMS)
-        self.author = self._take("author")
+        self.author = self._take("author", ROLES["author"])
         self.opaque = False
         self._find_the_rest()
-        self.role = self._take("role")
+        self.role = self._take("role", ["role"])
         self.time = self._take("rated_at", _TIMES)
-        self.golds = {fold_name(name): name for name in self.free if fold_name(name).startswith("gold")}
-        self.labels = chosen if label else [*chosen, *self._label_columns()]
-        self.gold = self._take("gold", _GOLD) if self.rater or len(self.labels) != 2 else None
-        if self.rater or self.gold:
-            self.labels = [name for name in self.labels if name != self.gold and not self._is_gold(name)]
-        used = {*self.labels, *self.named, *self.golds.values()}
-        self.left_out = [name for name in self.free if name not in used]
+
+        self.labels = [label] if label else [*chosen, *self._label_columns()]
+        # Beside a single other column, as in `gold,model`, gold is the second rater.
+        self.gold = self._take("gold", _GOLD if self.rater or len(self.labels) != 2 else ())
+        golds = {
+            name: self._take("", [f"gold_{name}", f"{name}_gold"]) for name in (*self.named, *self.labels)
+        }
+        self.golds = {name: gold for name, gold in golds.items() if gold}
+        self.labels = [name for name in self.labels if name not in (self.gold, *self.golds.values())]
+        self.left_out = [name for name in self.free if name not in self.labels]
 
     def text(self, column: str) -> pd.Series:
         """A column's cells as strings."""
@@ -131,28 +130,34 @@ class Sheet:
             self._texts[column] = as_text(self.table[column])
         return self._texts[column]
 
-    def _take(self, role: str, names: Sequence[str] | None = None) -> str | None:
+    def _take(self, role: str, names: Sequence[str]) -> str | None:
+        """Claim the column that `--column` gives a role, or else the first of `names`."""
+        if not names and role not in self.options.columns:
+            return None
         column = find_column(self.free, role, self.options, source=self.path, names=names)
         if column is not None:
             self.free.remove(column)
         return column
 
-    def _holds(self, column: str, values: set[str]) -> bool:
-        return set(self.text(column).dropna().str.lower().unique()) <= values
+    def _names_units(self, column: str) -> bool:
+        """Krippendorff calls an item a unit, so the name alone does not tell."""
+        return fold_name(column) == "unit" and bool(
+            self.text(column).str.lower().isin(["post", "author"]).any()
+        )
 
     def _scheme_columns(self) -> Iterator[tuple[str, tuple[str, Unit]]]:
         for question in self.scheme.questions if self.scheme else ():
             for at, unit in enumerate(question.units):
-                if column := self._take(f"{unit}_{question.name}" if at else question.name):
+                role = f"{unit}_{question.name}" if at else question.name
+                if column := self._take(role, [role]):
                     yield column, (question.name, unit)
-
-    def _is_gold(self, column: str) -> bool:
-        return fold_name(column) in {f"gold{fold_name(name)}" for name in self.labels}
 
     def _find_the_rest(self) -> None:
         """Make do where the item or the rater has no column of a usual name."""
         if self.item is None and "item" not in self.options.columns:
-            self.item = self._take("item", ROLES["text"]) or self._unnamed_ids()
+            self.item = self._take("item", ROLES["text"])
+            self.opaque = self.item is not None and bool(self.text(self.item).str.contains(" ").any())
+            self.item = self.item or self._unnamed_ids()
             if self.item is None and self.author:
                 self.item, self.author, self.opaque = self.author, None, True
         if self.item is None:
@@ -215,26 +220,24 @@ class Sheet:
         if self.author:
             authors = present(self.table[self.author]).str.lower()
             about["author"] = authors.mask(authors.isin(["[deleted]", "[removed]"]))
-        if self.time:
+        if self.time and self._times_ratings(self.time, about["item"]):
             try:
-                about["rated_at"] = parse_times(
-                    self.table[self.time], source=self.path, order=self.options.date_order
-                )
+                order = self.options.date_order
+                about["rated_at"] = parse_times(self.table[self.time], source=self.path, order=order)
             except CurateError as error:
                 raise CurateError(
                     f"{error} If it is not when each rating was made, add --column rated_at="
                 ) from None
-            # One time for all of an item's ratings is the post's own, and says nothing of the raters' order.
-            if (
-                fold_name(self.time) in map(fold_name, ROLES["created_at"])
-                and "rated_at" not in self.options.columns
-            ):
-                varies = about["rated_at"].groupby(about["item"]).nunique().max() > 1
-                about = about if varies else {role: about[role] for role in about if role != "rated_at"}
         for role, column in (("role", self.role), ("unit", self.unit)):
             if column:
                 about[role] = self.text(column).str.lower()
         return pd.DataFrame(about)
+
+    def _times_ratings(self, column: str, items: pd.Series) -> bool:
+        """A plain `date` that is the same for all of an item's ratings is the post's own."""
+        if "rated_at" in self.options.columns or fold_name(column) not in map(fold_name, ROLES["created_at"]):
+            return True
+        return bool((self.text(column).groupby(items).nunique() > 1).any())
 
     def by_question(self, rater: str | None = None) -> Iterator[Answers]:
         """A long table, or one rater's file: a column for each question, or one column that names it."""
@@ -260,7 +263,7 @@ class Sheet:
             ]
             answered = pd.concat(others, axis=1).any(axis=1) if others else True
             own = about
-            if gold := self.golds.get(f"gold{fold_name(column)}", self.gold if len(columns) == 1 else None):
+            if gold := self.golds.get(column, self.gold if len(columns) == 1 else None):
                 own = own.assign(gold=self.text(gold))
             by_author = unit == "author" and self.author is not None
             if by_author:

@@ -57,9 +57,9 @@ def measure_agreement(
         labels = _answers(final, question, unit)
         if labels is not None:
             labels = labels.drop_duplicates(["item", "value"])
-            if len(twice := labels["item"][labels["item"].duplicated()]):
+            if len(twice := labels.index[labels["item"].duplicated(keep=False)]):
                 raise CurateError(
-                    f"The item {shown(twice.iloc[0])} has two final labels for '{name}'. Keep one."
+                    f"In the final labels, rows {some(twice)} give one item two labels for '{name}'."
                 )
         found[f"author_{name}" if unit == "author" and "post" in question.units else name] = _measure(
             rows,

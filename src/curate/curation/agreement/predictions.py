@@ -60,9 +60,13 @@ class Predictions:
 
     def of(self, question: Question, labelled: "pd.Index[str]") -> pd.DataFrame:
         """The probabilities under the question's names for its levels."""
-        if not self.probabilities.index.isin(labelled).any():
+        found = self.probabilities.rename(columns=lambda level: question.parse(level) or level)
+        if self.unit == "author":  # `Sam_01` and `sam_01` are one account.
+            spelt = {name.lower(): name for name in labelled}
+            found = found.rename(index=lambda name: spelt.get(name.lower(), name))
+        if not found.index.isin(labelled).any():
             raise CurateError(
                 f"{self.source} predicts no {self.unit} that has a label for '{question.name}'. "
                 "Predict the items that were rated, under the same ids."
             )
-        return self.probabilities.rename(columns=lambda level: question.parse(level) or level)
+        return found[~found.index.duplicated()]

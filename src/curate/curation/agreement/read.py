@@ -9,7 +9,7 @@ from typing import TypeVar
 import pandas as pd
 from pydantic import Field
 
-from curate.curation.agreement.layouts import HINTS, ROLE_NAMES, Answers, Sheet
+from curate.curation.agreement.layouts import FINAL, HINTS, ROLE_NAMES, Answers, Sheet
 from curate.curation.agreement.questions import EVERY, count_labels, fit, infer_questions
 from curate.curation.agreement.scale import SETS
 from curate.curation.agreement.settings import Measurement
@@ -43,6 +43,8 @@ class Ratings:
     levels: dict[str, Measurement]
     previous: pd.DataFrame | None = None
     final: pd.DataFrame | None = None
+    #: What a report calls each item whose own name is a post's text or an account.
+    aliases: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -82,13 +84,12 @@ def read_ratings(
             for cells in (column.cells, *([column.about["gold"]] if "gold" in column.about else [])):
                 typed[str(column.question)] += count_labels(cells, options.table.spellings)
         questions = infer_questions(typed, orders, levels, options.table.spellings)
-    parsed = [_parsed(side, questions, options.table, notes) for side in sides]
-    ratings, before, labels = _hide_items(parsed, any(column.opaque for column in sides[0]), notes)
+    ratings, before, labels = (_parsed(side, questions, options.table, notes) for side in sides)
     if ratings is None:
         raise CurateError(f"There is no rating in {some(paths)}.")
-    return Ratings(
-        ratings, questions, levels_for(questions, levels), before, labels, list(dict.fromkeys(notes))
-    )
+    aliases = _aliases([column for side in sides for column in side if column.opaque])
+    notes = list(dict.fromkeys(notes))
+    return Ratings(ratings, questions, levels_for(questions, levels), before, labels, aliases, notes)
 
 
 def resolve(given: Mapping[str, _T], names: Sequence[str]) -> dict[str, _T]:
@@ -132,9 +133,8 @@ def _columns(
         if (export := read_export(path, scheme, options.table, table=table)) is not None:
             found += _exported(path, export)
         elif table is not None:
-            sheets.append(
-                Sheet(path, table, scheme, options.table, wanted=() if scheme else options.questions)
-            )
+            wanted, names = () if scheme else options.questions, FINAL if of_one_rater else ()
+            sheets.append(Sheet(path, table, scheme, options.table, wanted=wanted, label_names=names))
     notes += [
         f"{s.path.name}: not measured: {some(map(shown, s.left_out), most=12)}." for s in sheets if s.left_out
     ]
@@ -267,15 +267,10 @@ def _parsed(
     return ratings
 
 
-def _hide_items(
-    tables: list[pd.DataFrame | None], opaque: bool, notes: list[str]
-) -> list[pd.DataFrame | None]:
-    """Call each item by the row where it first stands, where its own name is a post or an account."""
-    if not opaque or tables[0] is None:
-        return tables
-    first = tables[0]["item"].sort_index(kind="stable").drop_duplicates()
-    rows = pd.Series(first.index.astype(str), first.to_numpy())
-    again = rows.groupby(rows).cumcount()  # Several files have a row of the same number.
-    names = "row " + rows + again.map(lambda n: f" ({n + 1})" if n else "")
-    notes.append("Items are named by their first row, since their own names may identify someone.")
-    return [None if t is None else t.assign(item=t["item"].map(names).fillna(t["item"])) for t in tables]
+def _aliases(columns: list[Answers]) -> dict[str, str]:
+    """The place where each item first stands."""
+    found: dict[str, str] = {}
+    for column in columns:
+        for row, item in column.about["item"].dropna().drop_duplicates().items():
+            found.setdefault(item, f"{column.source.name}, row {row}")
+    return found

@@ -32,7 +32,7 @@ def drop_repeats(
         first = unsettled[unsettled["key"] == unsettled["key"].iloc[0]]
         raise CurateError(
             f"In {unsettled['key'].nunique():,} case(s) a rater gave one item different answers to '{question}', "
-            f"and no time says which came later: first, the item {shown(first['item'].iloc[0])} in rows "
+            f"and no time says which came later: first, {shown(first['rater'].iloc[0])} in rows "
             f"{some(first['row'])}. Add --repeats last or --repeats first to choose by the order of the rows."
         )
     kept = np.ones(len(ratings), dtype=bool)

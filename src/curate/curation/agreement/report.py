@@ -230,7 +230,7 @@ def _items(name: str, found: QuestionAgreement) -> Iterator[Block]:
                 [
                     one.item,
                     one.distance,
-                    ", ".join(f"{answer_name(answer)} ×{n}" for answer, n in one.votes.items()),
+                    ", ".join(f"{answer_name(answer)} ({n})" for answer, n in one.votes.items()),
                 ]
                 for one in found.disputed
             ],

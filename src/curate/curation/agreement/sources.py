@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from curate.curation.agreement.measure import measure_agreement
 from curate.curation.agreement.predictions import Predictions
 from curate.curation.agreement.read import RatingsOptions, levels_for, read_ratings, resolve
-from curate.curation.agreement.results import Agreement
+from curate.curation.agreement.results import Agreement, Dispute, QuestionAgreement, Suspect
 from curate.curation.agreement.settings import AgreementSettings
 from curate.schemas import CurateError, some
 
@@ -40,7 +40,18 @@ def measure_files(
     except CurateError as error:
         raise CurateError(f"{some([*paths, *previous])}: {error}") from None
     before = some(Path(path).name for path in previous) or None
-    return found.model_copy(update={"notes": tuple(read.notes), "previous_round": before})
+    questions = {name: _renamed(question, read.aliases) for name, question in found.questions.items()}
+    return found.model_copy(
+        update={"questions": questions, "notes": tuple(read.notes), "previous_round": before}
+    )
+
+
+def _renamed(found: QuestionAgreement, aliases: dict[str, str]) -> QuestionAgreement:
+    def listed(rows: Sequence[Dispute | Suspect]) -> tuple[Dispute | Suspect, ...]:
+        return tuple(row.model_copy(update={"item": aliases.get(row.item, row.item)}) for row in rows)
+
+    suspects = found.suspects and found.suspects.model_copy(update={"items": listed(found.suspects.items)})
+    return found.model_copy(update={"disputed": listed(found.disputed), "suspects": suspects})
 
 
 def measure_round(
