@@ -39,7 +39,7 @@ def repeated_posts(texts: Iterable[str]) -> list[tuple[int, int]]:
     for band in np.array(bands).T:
         crowded = pd.Series(band).duplicated(keep=False).to_numpy()
         # A bucket keeps one text of each kind, so a thousand copies cost a thousand checks, not a million.
-        kinds = defaultdict(list)
+        kinds = defaultdict[int, list[int]](list)
         for key, at in zip(band[crowded].tolist(), positions[crowded].tolist(), strict=True):
             matches = {(kept, at) for kept in kinds[key] if (kept, at) in pairs or alike(kept, at)}
             pairs |= matches

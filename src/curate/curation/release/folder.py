@@ -94,7 +94,8 @@ def open_release(path: str | Path, *, need_text: bool = True) -> Release:
         )
     if need_text and not manifest.has_text:
         raise CurateError(f"{folder} is the copy for open sharing, which has no text. Use the full release.")
-    return Release(folder, manifest, *read_tables(folder))
+    posts, labels, ratings = read_tables(folder)
+    return Release(folder, manifest, posts, labels, ratings)
 
 
 def read_tables(folder: Path) -> list[pd.DataFrame]:

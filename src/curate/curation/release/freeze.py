@@ -101,7 +101,7 @@ def _shaped(table: pd.DataFrame, first: tuple[str, ...]) -> pd.DataFrame:
 def _in_order(posts: pd.DataFrame) -> pd.DataFrame:
     """Each author's posts together, by time. With no times, rows keep their order."""
     # With times, authors are sorted by pseudonym: the file's order could betray how far each was shifted.
-    posts = posts.assign(cluster=pd.factorize(owners(posts), sort=posts["created_at"].notna().any())[0])
+    posts = posts.assign(cluster=pd.factorize(owners(posts), sort=posts["created_at"].count() > 0)[0])
     keys = [name for name in ("cluster", "created_at", "position") if name in posts]
     posts = posts.sort_values(keys, kind="stable", ignore_index=True)
     return posts.assign(position=posts.groupby("cluster").cumcount())

@@ -99,11 +99,12 @@ def release_study(
     manifest = _manifest(
         edition.model_copy(update=own), study.scheme, settings.deidentify, name=settings.name
     )
-    if out is None and (out := study.root / "releases" / edition.version).exists():
+    folder = Path(out or study.root / "releases" / edition.version)
+    if out is None and folder.exists():
         raise CurateError(
             f"Version {edition.version} is already released. Give the new one its own --version."
         )
-    require_new_folder(Path(out))
+    require_new_folder(folder)
 
     posts = study.posts()
     reasons = posts["id"].map(rounds.dropped_posts(study)).astype("str")
@@ -141,7 +142,7 @@ def release_study(
     votes = ratings[[*RATING_COLUMNS, "round", "role"]].sort_values(["round", "item", "question", "rater"])
     labels = labels.sort_values(["unit", "item", "question"])
     agreement = _agreement(ratings, labels, study.scheme, edition.seed)
-    return write_release(out, manifest, posts, labels, votes, agreement=agreement, seed=edition.seed)
+    return write_release(folder, manifest, posts, labels, votes, agreement=agreement, seed=edition.seed)
 
 
 def open_copy(release: str | Path, out: str | Path) -> Release:

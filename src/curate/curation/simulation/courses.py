@@ -34,7 +34,7 @@ _START = pd.Timestamp("2015-01-01", tz="UTC")
 
 def shares(counts: dict[str, int]) -> np.ndarray:
     """Counts as shares of their total."""
-    return np.array(list(counts.values())) / sum(counts.values())
+    return np.array([count / sum(counts.values()) for count in counts.values()])
 
 
 def simulate_courses(

@@ -34,10 +34,10 @@ _FORMATS: dict[str, Format] = {
 
 
 def _open_zstd(path: Path, mode: Literal["rb", "wb"]) -> Any:
+    if mode == "wb":
+        return zstd.open(path, "wb")
     # Reddit's dumps are packed with a window of 2 GiB, which a decoder must be told to allow.
-    return zstd.open(
-        path, mode, options={zstd.DecompressionParameter.window_log_max: 31} if mode == "rb" else {}
-    )
+    return zstd.open(path, "rb", options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 _OPENERS: dict[str, Callable[..., Any]] = {
@@ -48,9 +48,14 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 }
 
 
+def is_compressed(path: Path) -> bool:
+    """Whether the name ends in the suffix of a compression."""
+    return path.suffix.lower() in _OPENERS
+
+
 def format_of(path: Path) -> Format:
     """The format that the name gives. A bare `.zst`, `.xz` or `.bz2` is a dump, and so JSON Lines."""
-    compressed = path.suffix.lower() in _OPENERS
+    compressed = is_compressed(path)
     found = _FORMATS.get((path.with_suffix("") if compressed else path).suffix.lower())
     if found is None and compressed:
         return "jsonl"

@@ -104,7 +104,7 @@ class _Layout:
 
         found = {role: column for role in (*POST_DTYPES, "title") if (column := find(role))}
         if "text" not in found:
-            found["text"] = found.pop("title", None) or str(find("text", required=True))
+            found["text"] = found.pop("title", "") or str(find("text", required=True))
         if (
             fold_name(found["text"]) == "selftext"
             and "text" not in self.named
@@ -176,7 +176,9 @@ class _Layout:
         if dtype == TIME_DTYPE:
             if field == "created_at" and "clock" in self.columns:
                 day, clock = present(cells), present(chunk[self.columns["clock"]])
-                cells = (day.str.removesuffix(" 00:00:00") + " " + clock).fillna(day).rename(cells.name)
+                cells = (
+                    (day.str.removesuffix(" 00:00:00") + " " + clock).fillna(day).rename(self.columns[field])
+                )
             return parse_times(cells, source=self.path, order=self._order(cells))
         if dtype == "boolean":
             return parse_flags(cells, source=self.path)

@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from curate.curation.tables.columns import known_names
-from curate.curation.tables.compression import format_of, open_binary
+from curate.curation.tables.compression import format_of, is_compressed, open_binary
 from curate.curation.tables.header import SAMPLE_ROWS, count_known, find_header, find_separator, is_blank
-from curate.curation.tables.limits import MAX_DOCUMENT, MAX_LINE, MIB, max_unpacked
+from curate.curation.tables.limits import MAX_DOCUMENT, MAX_LINE, MIB, check_unpacked
 from curate.schemas import CurateError, TableOptions, shown, some
 
 _T = TypeVar("_T")
@@ -44,6 +44,9 @@ def read_chunks(
     """As `read_table`, `size` rows at a time. Every chunk has the same columns."""
     path, options = Path(path), options or TableOptions()
     kind, known = format_of(path), known_names(options, hints)
+    if is_compressed(path):  # A quick pass in constant memory, which also finds a file that is cut short.
+        with open_binary(path) as stream:
+            check_unpacked(path, map(len, iter(lambda: stream.read(MIB), b"")))
     if kind == "parquet":
         chunks = _parquet(path, size)
     elif kind == "xlsx":
@@ -65,13 +68,6 @@ def _batches(items: Iterable[_T], size: int | None) -> Iterator[list[_T]]:
         yield batch
 
 
-def _too_large(path: Path) -> CurateError:
-    return CurateError(
-        f"{path} unpacks to over {max_unpacked(path) // MIB:,} MiB, too much for a table of its size. "
-        "If it is genuine, save it as plain CSV."
-    )
-
-
 def _lines(path: Path, options: TableOptions, *, longest: int = MAX_LINE) -> Iterator[str]:
     try:
         encoding = codecs.lookup(options.encoding).name
@@ -81,13 +77,10 @@ def _lines(path: Path, options: TableOptions, *, longest: int = MAX_LINE) -> Ite
         f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding: --encoding cp1252 for "
         "Excel's plain CSV, --encoding utf-16 for its Unicode text."
     )
-    left = max_unpacked(path)
     with open_binary(path) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
         try:
-            for number, line in enumerate(iter(lambda: text.readline(min(longest, left) + 1), ""), 1):
-                if (left := left - len(line)) < 0:
-                    raise _too_large(path)
+            for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
                 if len(line) > longest:
                     raise CurateError(f"{path}, line {number}: a line may hold {longest // MIB} MiB at most.")
                 if number == 1 and "\0" in line[:4]:
@@ -115,8 +108,9 @@ def _delimited_rows(path: Path, options: TableOptions, known: set[str]) -> Itera
             yield row
     except csv.Error:
         raise CurateError(
-            f"{path}, row {done + 1}: a quotation mark opens a cell and does not close it. The file may be "
-            'cut short. Otherwise put the whole cell in quotation marks, and double each one inside it ("").'
+            f"{path}, row {done + 1}: a quotation mark opens a cell and does not close it at the cell's end, or "
+            f"within {MAX_LINE // MIB} MiB. The file may be cut short. Otherwise put the whole cell in quotation "
+            'marks, and double each one inside it ("").'
         ) from None
 
 
@@ -126,8 +120,7 @@ def _sheet_rows(path: Path, options: TableOptions, known: set[str]) -> Iterator[
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > max_unpacked(path):
-                raise _too_large(path)
+            check_unpacked(path, (member.file_size for member in archive.infolist()))
         book = openpyxl.load_workbook(path, read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, SyntaxError):
         raise CurateError(f"{path} is not an xlsx workbook, or is damaged. Save it again.") from None
@@ -250,8 +243,9 @@ def _parquet(path: Path, size: int | None) -> Iterator[pd.DataFrame]:
     try:
         with pq.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
-            if sum(group.total_byte_size for group in groups) > max_unpacked(path):
-                raise _too_large(path)
+            check_unpacked(path, (group.total_byte_size for group in groups))
+            # Those sizes count a repeated text once, so measure the rows too.
+            check_unpacked(path, (batch.nbytes for batch in file.iter_batches(256)))
             done = 0
             for batch in file.iter_batches(size) if size else [file.read()]:
                 frame = batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)

@@ -121,7 +121,7 @@ def _xlsx(chunks: Iterator[pd.DataFrame], path: Path) -> None:
                 raise CurateError(
                     f"{path.name}: an xlsx sheet holds {_XLSX_ROWS:,} rows. Write .csv instead."
                 )
-            for row in [*([chunk.columns] if at == 0 else []), *_rows(chunk)]:
+            for row in [*([list(chunk.columns)] if at == 0 else []), *_rows(chunk)]:
                 sheet.append([cell(value) for value in row])
     finally:
         book.save(path)  # Also removes the rows that openpyxl has spooled to a temporary file.
