@@ -71,7 +71,7 @@ def export_tagger(weights: dict[str, np.ndarray]) -> None:
         return weights[f"{name}.weight"], weights[f"{name}.bias"]
 
     def add_and_norm(value: str, skipped: str, name: str) -> str:
-        return graph.add("com.microsoft.SkipLayerNormalization", value, skipped, *pair(name), epsilon=EPSILON)
+        return graph.add("LayerNormalization", graph.add("Add", value, skipped), *pair(name), epsilon=EPSILON)
 
     graph = Graph()
     table = {

@@ -20,7 +20,23 @@ Sentence = list[tuple[str, str | None]]
 PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text())
 SHIPPED = tomllib.loads((Path(deidentify.__file__).parent / "data/clinical.toml").read_text())
 ENGLISH = ["en_US", "en_GB", "en_IE", "en_NZ", "en_IN"]
-OTHERS = ["es_MX", "es_ES", "pt_BR", "fr_FR", "de_DE", "it_IT", "nl_NL", "sv_SE", "fi_FI", "pl_PL", "cs_CZ", "hu_HU", "tr_TR", "id_ID", "yo_NG", "sw", "en_PK"]
+OTHERS = [
+    *(
+        "es_MX",
+        "es_ES",
+        "pt_BR",
+        "fr_FR",
+        "de_DE",
+        "it_IT",
+        "nl_NL",
+        "sv_SE",
+        "fi_FI",
+        "pl_PL",
+        "cs_CZ",
+        "hu_HU",
+    ),
+    *("tr_TR", "id_ID", "yo_NG", "sw", "en_PK"),
+]
 
 
 def listed(name: str, source: dict[str, str] = PHRASES["words"]) -> list[str]:

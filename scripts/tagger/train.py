@@ -16,9 +16,9 @@ from huggingface_hub import hf_hub_download
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BertForTokenClassification
 
+from curate.curation.deidentify.taggers import LABELS
 from curate.curation.deidentify.words import Vocabulary
 
-LABELS = ("O", "PERSON", "LOCATION", "ORG", "ADDRESS", "CLINICAL")
 IGNORED = -100
 Example = tuple[list[int], list[int], list[int]]
 
@@ -89,9 +89,9 @@ def check(
 
 
 def main(options: argparse.Namespace) -> None:
-    random.seed(0)
-    torch.manual_seed(0)
-    corpus = Corpus(options.data, options.work, seed=0)
+    random.seed(options.seed)
+    torch.manual_seed(options.seed)
+    corpus = Corpus(options.data, options.work, seed=options.seed)
     vocabulary = Vocabulary(Path(hf_hub_download(options.base, "vocab.txt")))
     held = gold_sentences(gold_posts(options.data, held_out=True))
     seen = {word.lower() for sentence in corpus.named for word, label in sentence if label in NAMES}
@@ -102,6 +102,8 @@ def main(options: argparse.Namespace) -> None:
     print(len(steps), "steps,", sum(step[0].numel() for step in steps), "pieces", flush=True)
 
     model = build(options.base, options.layers)
+    if options.start:
+        model.load_state_dict(torch.load(options.work / options.start))
     fresh = [*model.classifier.parameters(), model.bert.embeddings.token_type_embeddings.weight]
     groups = [{"params": fresh, "lr": 4 * options.rate}]
     for depth, layer in enumerate(
@@ -143,5 +145,7 @@ if __name__ == "__main__":
     parser.add_argument("--layers", type=int, default=8)
     parser.add_argument("--epochs", type=float, default=6)
     parser.add_argument("--rate", type=float, default=2.5e-4)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--start", help="weights in WORK to go on from")
     parser.add_argument("--out", default="tagger.pt")
     main(parser.parse_args())

@@ -38,6 +38,7 @@ IDENTIFIERS = {
         "My Insta is «quiet.otter».",
         "discord: «otter#1234»",
         "add me on kik «otter77»",
+        "my snap is «sunflower», add me",
         "I'm «otter_77» on twitter",
     ],
     "PHONE": [
@@ -100,6 +101,7 @@ HARMLESS = [
     "call 988, 911, 116 123, 1-800-273-8255, (800) 273-8255, 1-800-273-TALK, 13 11 14 or text 741741",
     "a 20 minute drive, and at 5 my dr called",
     "my snap is private and my insta is deleted",
+    "my facebook is full of ads",
     "I work at Yahoo, home @ 5pm or @10",
     "at 25 may be too late",
     "see r/bipolar, thank you/sorry",

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from curate.curation.deidentify.card import describe_detector
     from curate.curation.deidentify.frames import anonymise_posts, mask_texts
     from curate.curation.deidentify.keys import default_key_path, is_pseudonym, load_key, pseudonym
+    from curate.curation.deidentify.raw import find_raw
     from curate.curation.deidentify.review import forget_posts
-    from curate.curation.deidentify.rules import find_raw
     from curate.curation.deidentify.run import RunOptions, Summary, anonymise_file
 
 _HOMES = {
@@ -20,7 +20,7 @@ _HOMES = {
     "frames": ("anonymise_posts", "mask_texts"),
     "keys": ("default_key_path", "is_pseudonym", "load_key", "pseudonym"),
     "review": ("forget_posts",),
-    "rules": ("find_raw",),
+    "raw": ("find_raw",),
     "run": ("RunOptions", "Summary", "anonymise_file"),
 }
 

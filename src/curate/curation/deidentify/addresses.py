@@ -6,7 +6,7 @@ the numbers and names around it. So no rule has to know how each country lays an
 
 import re
 
-from curate.curation.deidentify.rules import DIGITS, Rule, pattern
+from curate.curation.deidentify.rules import DIGITS, Rule
 from curate.curation.deidentify.spans import LETTER, Span
 from curate.curation.deidentify.terms import clinical_words, everyday_words
 
@@ -23,6 +23,7 @@ _NEVER_A_NAME = """a an and are as at be but by down for from i if in is it me m
 _STOP = frozenset(_NEVER_A_NAME.split())
 _WORD = r"(?:[^\W\d_][\w'’-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
 _HOUSE = r"(?<![\w$£€:/-])(?<!\d[.,])\d{1,6}[a-z]?(?:[-/]\d{1,4})?"
+_COUNTED = r"[ ]?(?:%|(?:mg|am|pm|minutes?|mins?|hours?|days?|weeks?|months?|years?|times)\b)"
 _LIVES_AT = r"(?:(?:live[sd]?|living|located|reside[sd]?|house\sis)\sat|address(?:\sis|\swas|\sto|\swith)?:?)"
 
 
@@ -47,28 +48,68 @@ def _is_postcode(found: re.Match[str]) -> bool:
     return not re.search(r"(?:1st|2nd|3rd|\dth|\d[hy]r|\dlb)$|^b12\b", found[0])
 
 
-# fmt: off
 ADDRESS_RULES = (
-    Rule("street", "ADDRESS", DIGITS, pattern(
-        rf"{_HOUSE},?[ ](?P<name>(?:{_WORD}[ ]){{1,4}}?)(?:(?P<sure>{_STREET})|(?P<maybe>{_MAYBE_STREET}))\b(?![ ](?:trip|test|rage))"), _is_street),
-    Rule("street, number last", "ADDRESS", DIGITS, pattern(
-        rf"\b(?:{_STREET_FIRST})\.?[ ](?P<name>(?:{_WORD},?[ ]){{1,4}})\d{{1,5}}\b(?![ ](?:days|weeks|months|years))"), _has_name),
-    Rule("street, number first", "ADDRESS", DIGITS, pattern(
-        rf"{_HOUSE},?[ ](?:{_STREET_FIRST})[ ](?:(?:de|du|des|la|del|do|da)[ ]){{0,2}}(?P<name>{_WORD})(?<!\.)"), _has_name),
-    Rule("street in one word", "ADDRESS", DIGITS, pattern(
-        rf"\b[^\W\d_]{{4,30}}(?:{_STREET_ENDING})(?<![tse]tie)[ ]\d{{1,4}}[a-z]?\b")),
-    Rule("flat or box", "ADDRESS", DIGITS, pattern(
-        r"""\b(?:apt\.?|suite|apartment[ ](?:\#|number)|(?-i:Flat|Apartment)|p\.?[ ]?o\.?[ ]?box|post(?:[ ]office[ ])?box|psc
-        |unit[ ]\d{1,5},?[ ]box|[adf]po[ ]a[aep])[ ]?\#?\d{1,6}[a-z]?\b(?![ ](?:days|weeks|months|years|hours|min))""")),
-    Rule("named address", "ADDRESS", DIGITS, pattern(
-        rf"\b{_LIVES_AT}\s{{1,4}}(?P<it>{_HOUSE},?[ ](?P<name>\w{{2,30}}))"), lambda found: found["name"].lower() not in _STOP),
-    Rule("named postcode", "ADDRESS", DIGITS, pattern(
-        r"\b(?:zip|post(?:al)?[ ]?code|zip[ ]?code|eircode|pin[ ]?code)(?:\s(?:is|was)\b|[\s:]){1,4}(?P<it>[a-z]{0,2}\d[a-z\d]{1,6}(?:[ -][a-z]?\d[a-z\d]{2,3})?)\b")),
-    Rule("postcode", "ADDRESS", DIGITS, pattern(
-        rf"""\b(?:[a-pr-uwyz][a-hk-y]?\d[a-z\d]?[ ]?\d[abd-hjlnp-uw-z]{{2}}|[abceghj-nprstvxy]\d[a-z][ ]?\d[a-z]\d
-        |(?-i:{"|".join(_STATES.split())}),?[ ]\d{{5}}(?:-\d{{4}})?|(?-i:NSW|VIC|QLD|TAS)[ ]\d{{4}})\b"""), _is_postcode),
+    Rule(
+        "street",
+        "ADDRESS",
+        DIGITS,
+        rf"""{_HOUSE},?[ ](?P<name>(?:{_WORD}[ ]){{1,4}}?)
+        (?:(?P<sure>{_STREET})|(?P<maybe>{_MAYBE_STREET}))\b(?![ ](?:trip|test|rage))""",
+        _is_street,
+    ),
+    Rule(
+        "street, number last",
+        "ADDRESS",
+        DIGITS,
+        rf"\b(?:{_STREET_FIRST})\.?[ ](?P<name>(?:{_WORD},?[ ]){{1,4}})\d{{1,5}}\b(?!{_COUNTED})",
+        _has_name,
+    ),
+    Rule(
+        "street, number first",
+        "ADDRESS",
+        DIGITS,
+        rf"{_HOUSE},?[ ](?:{_STREET_FIRST})(?<!via)[ ](?:(?:de|du|des|la|del|do|da)[ ]){{0,2}}(?P<name>{_WORD})(?<!\.)",
+        _has_name,
+    ),
+    Rule(
+        "street in one word",
+        "ADDRESS",
+        DIGITS,
+        rf"\b[^\W\d_]{{4,30}}(?:{_STREET_ENDING})(?<![tse]tie)[ ]\d{{1,4}}[a-z]?\b(?!{_COUNTED})",
+    ),
+    Rule(
+        "flat or box",
+        "ADDRESS",
+        DIGITS,
+        rf"""\b(?:apt\.?|suite|apartment[ ](?:\#|number)|(?-i:Flat|Apartment)
+            |p\.?[ ]?o\.?[ ]?box|post(?:[ ]office[ ])?box|psc|unit[ ]\d{{1,5}},?[ ]box|[adf]po[ ]a[aep])
+        [ ]?\#?\d{{1,6}}[a-z]?\b(?!{_COUNTED})""",
+    ),
+    Rule(
+        "named address",
+        "ADDRESS",
+        DIGITS,
+        rf"\b{_LIVES_AT}\s{{1,4}}(?P<it>{_HOUSE},?[ ](?P<name>\w{{2,30}}))",
+        lambda found: found["name"].lower() not in _STOP,
+    ),
+    Rule(
+        "named postcode",
+        "ADDRESS",
+        DIGITS,
+        r"""\b(?:zip|(?:post(?:al)?|zip|eir|pin)[ ]?code)(?:\s(?:is|was)\b|[\s:]){1,4}
+        (?P<it>[a-z]{0,2}\d[a-z\d]{1,6}(?:[ -][a-z]?\d[a-z\d]{2,3})?)\b""",
+    ),
+    Rule(
+        "postcode",
+        "ADDRESS",
+        DIGITS,
+        rf"""\b(?:[a-pr-uwyz][a-hk-y]?\d[a-z\d]?[ ]?\d[abd-hjlnp-uw-z]{{2}}   # UK
+            |[abceghj-nprstvxy]\d[a-z][ ]?\d[a-z]\d                           # Canada
+            |(?-i:{"|".join(_STATES.split())}),?[ ]\d{{5}}(?:-\d{{4}})?       # US
+            |(?:nsw|vic|qld|tas)[ ]\d{{4}})\b""",
+        _is_postcode,
+    ),
 )
-# fmt: on
 
 _PART = rf"(?:{LETTER}|(?<={LETTER})[-'’/](?={LETTER}))+"
 _NEXT = re.compile(rf"(?P<gap>\.?[\s,#()>]{{1,8}})(?P<part>{_PART})")

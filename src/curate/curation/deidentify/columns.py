@@ -57,7 +57,7 @@ def _parents(posts: pd.DataFrame, column: str) -> pd.Series:
 def first_replies(chunks: Iterable[pd.DataFrame]) -> pd.Series:
     """The true time of the first reply to each post. Once authors' times have moved, it cannot be known."""
     firsts = [chunk["created_at"].groupby(_parents(chunk, "parent_id").to_numpy()).min() for chunk in chunks]
-    return pd.concat(firsts).groupby(level=0).min()
+    return pd.Series(pd.concat(firsts).groupby(level=0).min())
 
 
 def needs_reply_delay(posts: pd.DataFrame) -> bool:

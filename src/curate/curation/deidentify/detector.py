@@ -7,7 +7,9 @@ from functools import lru_cache
 
 from curate.curation.deidentify.addresses import ADDRESS_RULES, grow
 from curate.curation.deidentify.names import SURE, Seen, find_names, own_username, recurrences
-from curate.curation.deidentify.rules import RULES, apply_rules
+from curate.curation.deidentify.numbers import NUMBER_RULES
+from curate.curation.deidentify.online import NAMED_HANDLE_RULES, ONLINE_RULES
+from curate.curation.deidentify.rules import apply_rules
 from curate.curation.deidentify.spans import BLANK, TYPES, Span, blank, merge, placeholders
 from curate.curation.deidentify.taggers import load_tagger
 from curate.curation.deidentify.terms import Terms, clinical_phrases
@@ -75,7 +77,7 @@ class Detector:
         return merge(self._by_rule(text, None, self._keep, self._mask))
 
     def _by_rule(self, text: str, author: str | None, kept: Terms, masked: Terms) -> list[Span]:
-        found = kept.spare(text, apply_rules(RULES, text))
+        found = kept.spare(text, apply_rules(ONLINE_RULES + NUMBER_RULES + NAMED_HANDLE_RULES, text))
         rest = blank(text, found)
         addresses = kept.spare(rest, apply_rules(ADDRESS_RULES, rest))
         found += [grow(rest, span) for span in addresses]

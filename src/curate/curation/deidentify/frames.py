@@ -20,8 +20,8 @@ DEFAULTS = DeidentifySettings()
 
 def job(text: object, author: object = None) -> Job:
     """A missing text is an empty one, and a dump's HTML escapes are undone."""
-    name = None if author is None or pd.isna(author) else str(author)  # type: ignore[call-overload]
-    return Job("" if text is None or pd.isna(text) else clean_text(str(text)), name)  # type: ignore[call-overload]
+    name = None if author is None or pd.isna(author) else str(author)
+    return Job("" if text is None or pd.isna(text) else clean_text(str(text)), name)
 
 
 def mask_texts(

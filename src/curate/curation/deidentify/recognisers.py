@@ -8,6 +8,7 @@ import pkgutil
 import runpy
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import spacy
 import yaml
@@ -58,7 +59,7 @@ class CurateRecogniser(EntityRecognizer):
         results = []
         for span in self._find(text):
             if (entity := PRESIDIO_NAMES.get(span.type, span.type)) in wanted:
-                why = AnalysisExplanation(self.name, span.score, pattern_name=span.rule)
+                why = AnalysisExplanation(type(self).__name__, span.score, pattern_name=span.rule)
                 results.append(RecognizerResult(entity, span.start, span.end, span.score, why))
         return results
 
@@ -78,9 +79,8 @@ class RuleRecogniser(CurateRecogniser):
 
 def analyzer_engine(recognisers: Iterable[EntityRecognizer] | None = None) -> AnalyzerEngine:
     """A Presidio engine that needs no spaCy model and no network. By default it holds `CurateRecogniser`."""
-    language = spacy.blank("en")
     nlp = _LowerCaseLemmas(models=[{"lang_code": "en", "model_name": "blank"}])
-    nlp.nlp = {"en": language}
+    nlp.nlp = {"en": spacy.blank("en")}  # type: ignore[assignment]
     chosen = [CurateRecogniser()] if recognisers is None else list(recognisers)
     return AnalyzerEngine(RecognizerRegistry(chosen), nlp_engine=nlp, supported_languages=["en"])
 
@@ -128,6 +128,7 @@ def _as_type(entity: str) -> str:
 
 
 def _load(name: str) -> list[EntityRecognizer]:
+    found: list[Any]
     try:
         if name.endswith((".yaml", ".yml")):
             entries = yaml.safe_load(Path(name).read_text(encoding="utf-8"))["recognizers"]
@@ -135,7 +136,7 @@ def _load(name: str) -> list[EntityRecognizer]:
         else:
             place, _, attribute = name.rpartition(":")
             named = runpy.run_path(place)[attribute] if place.endswith(".py") else pkgutil.resolve_name(name)
-            found = [named() if isinstance(named, type) and issubclass(named, EntityRecognizer) else named]
+            found = [named() if callable(named) else named]
     except (
         OSError,
         ImportError,

@@ -2,8 +2,9 @@
 
 import json
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from functools import cache
-from itertools import accumulate, chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,6 +39,9 @@ class ShippedTagger:
     batch a sentence's result would depend on its neighbours, and the output on the number of workers.
     """
 
+    #: The words on each side of the gate's suspects that the transformer reads.
+    context = 10
+
     def __init__(self) -> None:
         import onnxruntime
 
@@ -45,6 +49,8 @@ class ShippedTagger:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # The workers fill the cores.
         options.enable_mem_pattern = False  # It would be planned and kept for every length of input.
+        # The next level fuses in SkipLayerNormalization, which is six times slower than its parts.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         self._gate, self._model = (
             onnxruntime.InferenceSession(DATA / name, options, ["CPUExecutionProvider"])
             for name in ("gate.onnx", "tagger.onnx")
@@ -56,22 +62,29 @@ class ShippedTagger:
 
     def chances(self, sentences: list[list[str]]) -> list[Chances | None]:
         encoded = [self._vocabulary.encode(words) for words in sentences]
-        passed = self.gate(encoded) > self.gate_threshold
-        return [
-            self._read(*sentence) if passes else None
-            for sentence, passes in zip(encoded, passed, strict=True)
-        ]
+        results: list[Chances | None] = [None] * len(sentences)
+        for at, suspects in self._suspects(encoded).items():
+            words, starts = sentences[at], encoded[at][2]
+            first = max(bisect_right(starts, suspects[0]) - 1 - self.context, 0)
+            last = bisect_right(starts, suspects[-1]) + self.context
+            results[at] = chances = np.zeros((len(words), len(LABELS)), np.float32)
+            chances[first:last] = self._read(*self._vocabulary.encode(words[first:last]))
+        return results
 
-    def gate(self, encoded: list[tuple[list[int], list[int], list[int]]]) -> Chances:
-        """Each sentence's highest chance of a name, at a glance."""
-        if not encoded:
-            return np.zeros(0, np.float32)
+    def _suspects(self, encoded: list[tuple[list[int], list[int], list[int]]]) -> dict[int, list[int]]:
+        """The pieces that the gate does not clear, by sentence. It reads a whole post in one call."""
         padding = [0] * GATE_REACH
-        pieces, cases = (
-            [*chain.from_iterable(sentence[part] + padding for sentence in encoded)] for part in (0, 1)
-        )
-        starts = [0, *accumulate(len(sentence[0]) + GATE_REACH for sentence in encoded[:-1])]
-        return np.maximum.reduceat(_run(self._gate, padding + pieces, padding + cases)[GATE_REACH:], starts)
+        pieces, cases, starts = [*padding], [*padding], []
+        for sentence_pieces, sentence_cases, _ in encoded:
+            starts.append(len(pieces))
+            pieces += sentence_pieces + padding
+            cases += sentence_cases + padding
+        suspects = defaultdict(list)
+        for at in np.flatnonzero(_run(self._gate, pieces, cases) > self.gate_threshold).tolist():
+            if pieces[at] not in (0, self._vocabulary.first, self._vocabulary.last):
+                sentence = bisect_right(starts, at) - 1
+                suspects[sentence].append(at - starts[sentence])
+        return suspects
 
     def _read(self, pieces: list[int], cases: list[int], starts: list[int]) -> Chances:
         sums = np.add.reduceat(_run(self._model, pieces, cases)[:-1], starts)
