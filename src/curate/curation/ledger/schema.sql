@@ -47,7 +47,7 @@ CREATE TABLE projects (
 -- Written before and after each import, so that the next push knows if one may still be under way.
 CREATE TABLE imports (
     marker TEXT NOT NULL,
-    pending INTEGER NOT NULL,  -- how many tasks were sent, or 0 once the outcome is known
+    expected INTEGER NOT NULL,  -- how many tasks the project should then have, or 0 once it is up to date
     at TEXT NOT NULL
 );
 

@@ -7,6 +7,7 @@ from curate.curation.rounds.adjudication import plan_adjudication, settle_by_vot
 from curate.curation.rounds.flags import drop_posts, flagged_posts, keep_posts, mend_post
 from curate.curation.rounds.labels import dropped_posts, final_labels, unsettled
 from curate.curation.rounds.planning import plan_round
+from curate.curation.rounds.progress import Status, study_status
 from curate.curation.rounds.reassignment import reassign
 from curate.curation.rounds.recording import pull_files, record_ratings
 from curate.curation.rounds.records import Round, find_round, list_rounds, round_assignments, round_ratings
@@ -18,6 +19,7 @@ __all__ = [
     "Pulled",
     "Round",
     "Selection",
+    "Status",
     "drop_posts",
     "dropped_posts",
     "final_labels",
@@ -35,6 +37,7 @@ __all__ = [
     "round_assignments",
     "round_ratings",
     "settle_by_vote",
+    "study_status",
     "unsettled",
     "write_sheet",
 ]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from curate.curation.ledger import Ledger, now, open_ledger
+from curate.curation.rounds.labels import coordinator_dropped
 from curate.curation.rounds.reassignment import close
 from curate.curation.rounds.records import WAITING, assignments_in
 from curate.curation.study import Study
@@ -90,11 +91,9 @@ def mend_post(study: Study, item: str, terms: Sequence[str]) -> int:
         )
         changed = after["text"] != own["text"]
         # Another post's own flag may be about another identifier, and a dropped post stays dropped.
-        latest = dict(ledger.rows("SELECT item, action FROM repairs ORDER BY rowid"))
-        untouched = after["id"].isin(open_flags(ledger, posts)) | (after["id"].map(latest) == "dropped")
-        is_named = after["id"].isin(named["id"]) & (
-            (after["id"] == item) | (after["id"].map(latest) != "dropped")
-        )
+        dropped = after["id"].isin(coordinator_dropped(ledger))
+        untouched = after["id"].isin(open_flags(ledger, posts)) | dropped
+        is_named = after["id"].isin(named["id"]) & ((after["id"] == item) | ~dropped)
         _repair(ledger, after[is_named | (changed & ~untouched)], "mended")
         study.add_posts(after[changed])
     return int(changed.sum())
@@ -105,9 +104,8 @@ def keep_posts(study: Study, ids: Iterable[str]) -> int:
     ids = list(ids)
     with open_ledger(study, write=True) as ledger:
         posts = find_posts(study.posts(), ids)
-        latest = dict(ledger.rows("SELECT item, action FROM repairs ORDER BY rowid"))
         # A dropped post comes back only by its own id, never with its author's.
-        posts = posts[posts["id"].isin(ids) | (posts["id"].map(latest) != "dropped")]
+        posts = posts[posts["id"].isin(ids) | ~posts["id"].isin(coordinator_dropped(ledger))]
         _repair(ledger, posts, "kept")
     return len(posts)
 

@@ -125,11 +125,16 @@ def _overrule(labels: pd.DataFrame, by: pd.DataFrame, *, confirms: bool = False)
     labels.loc[changed, "reason"] = None
 
 
+def coordinator_dropped(ledger: Ledger) -> set[str]:
+    """The posts that the coordinator has dropped and not brought back."""
+    latest = dict(ledger.rows("SELECT item, action FROM repairs ORDER BY rowid"))
+    return {item for item, action in latest.items() if action == "dropped"}
+
+
 def dropped_in(ledger: Ledger, labels: pd.DataFrame) -> dict[str, str]:
     """Why each dropped post was dropped."""
     dropped = dict.fromkeys(labels.loc[labels["value"] == OFF_TOPIC, "item"], "off topic")
-    latest = dict(ledger.rows("SELECT item, action FROM repairs ORDER BY rowid"))
-    return dropped | {item: "coordinator" for item, action in latest.items() if action == "dropped"}
+    return dropped | dict.fromkeys(coordinator_dropped(ledger), "coordinator")
 
 
 def standing(ledger: Ledger, scheme: Scheme) -> pd.DataFrame:
