@@ -11,7 +11,7 @@ import pandas as pd
 
 from curate.curation.exports.annotation import TASK_FIELD, Annotation
 from curate.curation.tables import ROLES, as_text, find_column, read_table
-from curate.curation.tables.limits import MIB, max_unpacked
+from curate.curation.tables.limits import check_unpacked
 from curate.schemas import CurateError, Scheme, TableOptions, fold_label
 
 _ITEM_NAMES = (TASK_FIELD, "item", "item_id", "post_id", "id")
@@ -29,10 +29,7 @@ def from_zip(path: Path, scheme: Scheme | None, options: TableOptions) -> list[A
     found = []
     try:
         with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch:
-            if sum(member.file_size for member in archive.infolist()) > max_unpacked(path):
-                raise CurateError(
-                    f"{path} unpacks to over {max_unpacked(path) // MIB:,} MiB, too much for its size."
-                )
+            check_unpacked(path, (member.file_size for member in archive.infolist()))
             for member in archive.infolist():
                 name = PurePosixPath(member.filename.replace("\\", "/"))
                 if (

@@ -121,5 +121,6 @@ class Tasks:
         if raw := find_raw([self._text[post] for post in posts], keep=self._keep):
             raise CurateError(
                 "Nothing was sent: an address, link, handle or phone number is left in "
-                f"{some(posts[at] for at in raw)}. Run `curate anonymise` on the raw file again, or use `curate round mend ID`."
+                f"{some(posts[at] for at in raw)}. Run `curate anonymise` on the raw file again, "
+                "or use `curate round mend ID`."
             )
