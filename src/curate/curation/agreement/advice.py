@@ -44,6 +44,9 @@ def advise(found: QuestionAgreement, width: float) -> Iterator[str]:
         yield f"Alpha is undefined. {alpha.reason}"
         return
     yield _verdict(alpha.value, alpha.low, alpha.high)
+    if found.validation and (joint := found.validation.alpha).value is not None:
+        shown = "reaches" if (joint.low or 0) >= TENTATIVE else "is not shown to reach"
+        yield f"Among the experts and the team's labels, alpha is {joint.value:.2f}, and {shown} {TENTATIVE}."
     yield from _paradox(found, alpha.value)
     if found.change and _clear(difference := found.change.difference):
         yield f"Alpha has changed by {difference.value:+.2f} since the round before, which is beyond chance."
@@ -53,7 +56,8 @@ def advise(found: QuestionAgreement, width: float) -> Iterator[str]:
     lines = (" ".join(_coaching(rater, found, alpha.value)) for rater in costliest)
     yield from list(filter(None, lines))[:MAX_RATERS_NAMED]
     if found.more_items:
-        yield f"About {found.more_items:,} more items like these would narrow alpha's interval to {width:g}."
+        items = "authors" if found.unit == "author" else "items"
+        yield f"About {found.more_items:,} more {items} would narrow alpha's interval to a width of {width:g}."
     if found.suspects and found.suspects.found:
         yield f"Look again at the {found.suspects.found:,} label(s) that the model confidently contradicts."
 
@@ -66,7 +70,7 @@ def _verdict(value: float, low: float, high: float) -> str:
     if high < TENTATIVE:
         return f"Alpha is {value:.2f}, and its whole interval is below {TENTATIVE}. Calibrate before labelling more."
     return (
-        f"Alpha is {value:.2f}, but its interval reaches below {TENTATIVE}, so it shows no reliability yet."
+        f"Alpha is {value:.2f}, but its interval reaches below {TENTATIVE}, so reliability is not yet shown."
     )
 
 
@@ -90,7 +94,7 @@ def _codebook(found: QuestionAgreement) -> Iterator[str]:
     if found.confusions and found.confusions[0].items > 1:
         worst = found.confusions[0]
         one, other = map(answer_name, worst.levels)
-        where = f" Reread the codebook at {' and '.join(worst.sections)}." if worst.sections else ""
+        where = f" Reread the codebook: {'; '.join(worst.sections)}." if worst.sections else ""
         yield f"Discuss '{one}' against '{other}', which is {worst.share:.0%} of the disagreement.{where}"
     weak = {
         level.level: level.alpha.value

@@ -42,7 +42,7 @@ def estimate(
         # A few prolific authors carry less evidence than their number suggests (Kish's effective size).
         units, effective = float((sizes > 0).sum()), float(sizes.sum() ** 2 / max(sizes @ sizes, 1))
         by_author = np.column_stack([np.bincount(author, column[pattern]) for column in tally.T])
-        resampled = _over_rows(by_author, settings)
+        resampled = _over_rows(by_author.astype(float, copy=False), settings)
 
     totals, tail = np.vstack([frequency @ tally, *resampled]), _tail(effective)
     found, start = {}, 0

@@ -4,6 +4,7 @@ A rater is only ever compared on their own items, so a harder batch does not mak
 """
 
 import math
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,8 @@ def profiles(coded: Coded, gold: pd.DataFrame) -> tuple[RaterProfile, ...]:
     row, others = pattern[coded.item], coded.sizes[coded.item] - 1
     agreement = (counts[row, coded.answer] - 1) / np.maximum(others, 1)
     cluster = coded.item if coded.author is None else coded.author[coded.item]
-    marks = (gold["value"] == gold["gold"]).groupby(gold["rater"]).agg(["size", "sum"]) if len(gold) else None
+    marked = Counter(gold["rater"])
+    matched = Counter(gold["rater"][gold["value"] == gold["gold"]] if marked else ())
     frequency = np.bincount(pattern).astype(float)
 
     found = []
@@ -35,7 +37,6 @@ def profiles(coded: Coded, gold: pd.DataFrame) -> tuple[RaterProfile, ...]:
         timed = timed[np.argsort(coded.time[timed], kind="stable")]
         drift = _drift(agreement[timed], coded.time[timed], cluster[timed])
         quarters = np.array_split(agreement[timed], 4) if drift.value is not None else []
-        tested, right = marks.loc[name].tolist() if marks is not None and name in marks.index else (0, 0)
         found.append(
             RaterProfile(
                 rater=name,
@@ -43,8 +44,8 @@ def profiles(coded: Coded, gold: pd.DataFrame) -> tuple[RaterProfile, ...]:
                 agreement=agreement[shared].mean() if len(shared) else None,
                 bias=bias,
                 favours=None if favours is None else scale.answers[favours],
-                gold_items=tested,
-                gold_accuracy=_wilson(right, tested),
+                gold_items=marked[name],
+                gold_accuracy=_wilson(matched[name], marked[name]),
                 drift=drift,
                 timeline=tuple(quarter.mean() for quarter in quarters),
                 alpha_without=_alpha_without(coded, own, frequency),
@@ -115,7 +116,7 @@ def _alpha_without(coded: Coded, own: Ints, frequency: Floats) -> Coefficient:
     width = counts.shape[1]
     changed, times = np.unique(pattern[coded.item[own]] * width + coded.answer[own], return_counts=True)
     rows = np.vstack([counts, counts[changed // width] - np.eye(width)[changed % width]])
-    weights = np.concatenate([frequency - np.bincount(changed // width, times, len(counts)), times])
+    weights = np.hstack([frequency - np.bincount(changed // width, times, len(counts)), times], dtype=float)
     statistic = coefficients.alpha(rows, coded.scale, coded.scale.level)
     if not math.isnan(value := statistic.value(weights)):
         return Coefficient(value=value)

@@ -117,7 +117,7 @@ def _columns(
 ) -> list[Answers]:
     if len({path.resolve() for path in paths}) < len(paths):
         raise CurateError("The same file is named twice. Name each once.")
-    scheme, found, sheets = options.scheme, [], []
+    scheme, found, sheets = options.scheme, list[Answers](), list[Sheet]()
     asked = [name for q in (scheme.questions if scheme else ()) for name in (q.name, f"author_{q.name}")]
     if odd := [r for r in options.table.columns if fold_name(r) not in map(fold_name, (*ROLE_NAMES, *asked))]:
         raise CurateError(

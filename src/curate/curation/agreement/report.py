@@ -41,12 +41,13 @@ def agreement_report(found: Agreement, *, synthetic: bool = False) -> Report:
     if len(alphas) > 1:
         summary.append(Plot("Alpha for each question", partial(plots.intervals, alphas), marks))
     summary += [Text(note, "warning") for note in found.notes]
-    for name, question in found.questions.items():
-        summary += [Text(f"{name}: {note}", "warning") for note in question.notes]
+    for note in dict.fromkeys(note for question in found.questions.values() for note in question.notes):
+        names = ", ".join(name for name, question in found.questions.items() if note in question.notes)
+        summary.append(Text(f"{names}: {note}", "warning"))
     steps = [
-        Text(f"{name}: {line}" if len(alphas) > 1 else line)
+        Text(f"- {line}" if at else f"{name}: {line}")
         for name, question in found.questions.items()
-        for line in question.advice
+        for at, line in enumerate(question.advice)
     ]
     return Report(
         title=f"Agreement in the round '{found.round}'" if found.round else "Agreement",
@@ -62,24 +63,23 @@ def agreement_report(found: Agreement, *, synthetic: bool = False) -> Report:
 
 def summary_table(found: Agreement) -> Table:
     """A row for each question: alpha, with percent agreement and AC1 beside it."""
-    header = ["Question", "Level", "Items", "Raters", "Alpha", "Agreement", "AC1"]
-    changed = any(question.change for question in found.questions.values())
-    rows = []
-    for name, question in found.questions.items():
-        row: list[object] = [
-            name,
-            question.level,
-            question.compared,
-            len(question.raters),
-            _shown(question.alpha),
-        ]
-        row += [question.coefficients[other].value for other in ("percent_agreement", "gwet_ac1")]
-        rows.append([*row, question.change and _shown(question.change.difference)] if changed else row)
+    questions = found.questions.values()
+    columns: dict[str, Sequence[object]] = {
+        "Question": list(found.questions),
+        "Level": [one.level for one in questions],
+        "Items": [one.compared for one in questions],
+        "Raters": [len(one.raters) for one in questions],
+        "Alpha": [_shown(one.alpha) for one in questions],
+        "Agreement": [one.coefficients["percent_agreement"].value for one in questions],
+        "AC1": [one.coefficients["gwet_ac1"].value for one in questions],
+    }
     note = "Items are those with two or more ratings."
-    if changed:
-        header.append("Change")
+    if any(one.validation for one in questions):
+        columns["Experts and team"] = [one.validation and _shown(one.validation.alpha) for one in questions]
+    if any(one.change for one in questions):
+        columns["Change"] = [one.change and _shown(one.change.difference) for one in questions]
         note += f" Change is in alpha, since {found.previous_round or 'the round before'}."
-    return Table("Agreement on each question", header, rows, note)
+    return Table("Agreement on each question", list(columns), list(zip(*columns.values(), strict=True)), note)
 
 
 def _shown(found: Coefficient, digits: int = 3) -> str:
@@ -100,12 +100,10 @@ def _blocks(name: str, found: QuestionAgreement) -> Iterator[Block]:
         rows,
         f"{note} {_reasons([*named.values()])}".strip(),
     )
+    if found.compared:
+        yield Plot(f"{name}: coefficients and their intervals", partial(plots.intervals, named, marks=[0, 1]))
     if found.validation:
         yield from _validation(name, found.validation)
-    if not found.compared:
-        yield from _raters(name, found)
-        return
-    yield Plot(f"{name}: coefficients and their intervals", partial(plots.intervals, named))
     if len(found.pairs) > 1:
         yield _pairs(f"{name}: each pair of raters", found.pairs)
         yield Plot(f"{name}: alpha in each pair", partial(plots.pair_map, found.pairs))
@@ -152,7 +150,7 @@ def _validation(name: str, found: Validation) -> Iterator[Block]:
 
 
 def _levels(name: str, found: QuestionAgreement) -> Iterator[Block]:
-    if found.levels:
+    if found.levels and found.compared:
         yield Table(
             f"{name}: each level against the rest",
             ["Level", "Ratings", "Alpha", "Specific agreement"],
