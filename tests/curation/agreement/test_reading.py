@@ -33,6 +33,8 @@ LAYOUTS = {
     "wide with other columns": {
         "r.csv": [f"{WIDE[0]},subreddit,snippet,final", *(f"{row},tea,{POST} {row[1]},x" for row in WIDE[1:])]
     },
+    "wide with totals": {"r.csv": [*WIDE, "Total,6,6,6"]},
+    "long, on confidence": {"r.csv": lines("item,rater,confidence", "{},{},{}")},
     "wide in batches": {"1.csv": WIDE[:4], "2.csv": [WIDE[0], *WIDE[4:]]},
     "long": {"r.csv": lines("item,rater,label", "{},{},{}")},
     "long from a spreadsheet": {
@@ -156,6 +158,7 @@ def test_a_gold_column_is_no_rater(only):
         (WIDE, ["--level", "interval"], "--order"),
         (WIDE, ["--order", "x,y"], "'z' in rows"),
         (WIDE, ["--order", "x,y,X"], "listed twice"),
+        ([*WIDE, "p7,x,#REF!,x"], [], "'#REF!' in row 8"),
         (WIDE, ["--order", "x"], "two levels"),
         (WIDE, ["--order", "x,y,z", "--scheme", "cssrs"], "not both"),
         (WIDE, ["--experts", "dee"], "'dee' has no rating"),
@@ -179,3 +182,30 @@ def test_the_remedies_work(only):
         named == only(lines("item,rater,label,guess", "{},{},{},x"), "--column", "label=label") == only(WIDE)
     )
     assert only("a,b,c / 1,1,2 / 2,2,3 / 3,1,3", "--column", "item=")["ratings"] == 9
+
+
+def test_a_number_is_one_label_however_it_is_written(only):
+    assert only("item,a,b,c / p,2,2.0e+00,２ / q,0.5,.50,5e-1")["coefficients"]["alpha"]["value"] == 1
+
+
+def test_a_likely_slip_is_pointed_out_where_no_list_of_levels_can_refuse_it(document, write):
+    found = document(
+        write("r.csv", "item,a,b / 1,supportive,supporitve / 2,supportive,supportive / 3,other,x")
+    )
+    assert "levels: 'supporitve'." in found["notes"][0]
+
+
+def test_accounts_under_an_unusual_name_are_no_question(document, write):
+    rows = [f"{item},{rater},{item % 2},acct_{item // 3}" for item in range(90) for rater in "ab"]
+    found = document(write("r.csv", ["item,rater,risk,written_by", *rows]))
+    assert list(found["questions"]) == ["risk"] and "acct_" not in json.dumps(found)
+
+
+def test_authors_as_items_and_a_label_column_among_others(only):
+    found = only("User,E1,E2 / sam_01,Ideation,Attempt / kit,Attempt,Attempt", "--scheme", "cssrs")
+    assert [one["item"] for one in found["disputed"]] == ["ratings.csv, row 2"]
+    assert only("item,rater,label,source / 1,a,IN,web / 1,b,ID,web", "--scheme", "cssrs")["ratings"] == 2
+
+
+def test_many_codes_are_still_labels(only):
+    assert only(["item,a,b", *(f"p{n},c{n % 30},c{n % 30}" for n in range(50))])["ratings"] == 100

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from curate.curation.agreement.questions import is_set, is_wordy
+from curate.curation.agreement.questions import is_set, is_wordy, label_key
 from curate.curation.agreement.scale import number
 from curate.curation.tables import ROLES, as_text, find_column, fold_name, parse_times
 from curate.curation.tables.values import MISSING_WORDS, present
-from curate.schemas import CurateError, Scheme, TableOptions, Unit, fold_label, shown, some
+from curate.schemas import CurateError, Scheme, TableOptions, Unit, shown, some
 
 _ITEMS = (
     *ROLES["item"],
@@ -42,13 +42,15 @@ _RATERS = (
 )
 _TIMES = ("rated_at", "annotated_at", "labelled_at", "labeled_at", "updated_at", *ROLES["created_at"])
 _GOLD = ("gold", "gold_label", "truth", "ground_truth")
+_ALSO_QUESTIONS = ("confidence", "method", "duration", "seconds", "community", "final", "finallabel")
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 FINAL = ("final", "final_label", "consensus", "majority", "adjudicated")
 #: Columns that hold neither a rater's answers nor anything else that is measured.
 _ASIDE = (
     *(name for role in ("text", "title", "community", "thread_id", "author") for name in ROLES[role]),
     *(*ROLES["id"], *_TIMES, "index", "row", "unnamed: 0", "url", "link", "permalink", "round", "batch"),
     *("note", "notes", "comments", "remarks", "lead_time", "seconds", "duration", "confidence", "method"),
-    *FINAL,
+    *("poster", "redditor", "handle", "account", "name", "email", "annotation_id", *FINAL),
 )
 HINTS = (*_ITEMS, *_RATERS, *_GOLD)
 ROLE_NAMES = (
@@ -96,6 +98,7 @@ class Sheet:
         self.path, self.table, self.scheme, self.options = path, table, scheme, options
         self.free = list(table.columns)
         self._texts: dict[str, pd.Series] = {}
+        self.notes: list[str] = []
         self.named = dict(self._scheme_columns())
         chosen = [column for column in self.free if fold_name(column) in map(fold_name, wanted)]
         self.free = [column for column in self.free if column not in chosen]
@@ -111,6 +114,7 @@ class Sheet:
         self.author = self._take("author", ROLES["author"])
         self.opaque = False
         self._find_the_rest()
+        self._drop_totals()
         self.role = self._take("role", ["role"])
         self.time = self._take("rated_at", _TIMES)
 
@@ -122,7 +126,10 @@ class Sheet:
         }
         self.golds = {name: gold for name, gold in golds.items() if gold}
         self.labels = [name for name in self.labels if name not in (self.gold, *self.golds.values())]
-        self.left_out = [name for name in self.free if name not in self.labels]
+        if left_out := [name for name in self.free if name not in self.labels]:
+            self.notes.append(
+                f"{path.name}: columns that are not measured: {some(map(shown, left_out), most=12)}."
+            )
 
     def text(self, column: str) -> pd.Series:
         """A column's cells as strings."""
@@ -157,7 +164,8 @@ class Sheet:
         if self.item is None and "item" not in self.options.columns:
             self.item = self._take("item", ROLES["text"])
             self.opaque = self.item is not None and bool(self.text(self.item).str.contains(" ").any())
-            self.item = self.item or self._unnamed_ids()
+            if self.item is None and not (self.author and self.text(self.author).is_unique):
+                self.item = self._unnamed_ids()
             if self.item is None and self.author:
                 self.item, self.author, self.opaque = self.author, None, True
         if self.item is None:
@@ -174,6 +182,13 @@ class Sheet:
         if (self.text(self.author).groupby(items).nunique() > 1).any():
             self.rater, self.author = self.author, None
 
+    def _drop_totals(self) -> None:
+        """A spreadsheet's closing rows of sums or means are no items."""
+        last = self.text(self.item).tail(3).str.lower().str.strip(": ") if self.item else pd.Series()
+        if len(totals := last.index[last.isin(_TOTALS)]):
+            self.table, self._texts = self.table.drop(index=totals), {}
+            self.notes.append(f"{self.path.name}: row(s) {some(totals)} hold totals, and are not measured.")
+
     def _unnamed_ids(self) -> str | None:
         """The first column, if it numbers or names the rows instead of rating them."""
         if self.rater or len(self.free) < 2 or not self.text(first := self.free[0]).is_unique:
@@ -188,25 +203,28 @@ class Sheet:
 
     def _labels_in(self, columns: Iterable[str]) -> set[str]:
         typed = {label for column in columns for label in self.text(column).dropna().unique()}
-        return set(map(fold_label, typed)) - MISSING_WORDS
+        return {str(label_key(label)) for label in typed} - MISSING_WORDS
 
     def _label_columns(self) -> list[str]:
-        aside = set(map(fold_name, _ASIDE))
-        return (
-            []
-            if self.named
-            else [c for c in self.free if fold_name(c) not in aside and not self._is_prose(c)]
-        )
+        if self.named:
+            return []
+        fitting = [name for name in self.free if not self._describes_items(name)]
+        labels = [name for name in fitting if fold_name(name) not in set(map(fold_name, _ASIDE))]
+        if self.rater and not labels:  # A lone question's name is free, be it `confidence` or `final`.
+            return [name for name in fitting if len(self.free) == 1 and fold_name(name) in _ALSO_QUESTIONS]
+        return labels
 
-    def _is_prose(self, column: str) -> bool:
-        """Whether nearly every item has words of its own here, as with a post's text under an unusual name."""
+    def _describes_items(self, column: str) -> bool:
+        """Whether a column holds texts, accounts or ids under an unusual name: words that are each item's own."""
         cells = self.text(column).dropna()
-        words = [
-            label for label in cells.unique() if number(label.replace(",", ".")) is None and not is_set(label)
-        ]
-        if len(words) <= 20 and sum(map(is_wordy, words)) <= len(words) / 2:
+        words = [x for x in cells.unique() if number(x.replace(",", ".")) is None and not is_set(x)]
+        wordy = sum(map(is_wordy, words)) > len(words) / 2
+        if len(words) <= 20 and not wordy:
             return False
-        return len(words) > (self.text(self.item)[cells.index].nunique() if self.item else len(cells)) / 2
+        items = self.text(self.item)[cells.index] if self.item else cells.index.to_series()
+        if self.rater and len(words) > 20 and cells.groupby(items).nunique().max() == 1:
+            return True
+        return len(words) > items.nunique() * (0.5 if wordy else 0.9)
 
     @cached_property
     def about(self) -> pd.DataFrame:
@@ -255,6 +273,10 @@ class Sheet:
         columns: dict[str, tuple[str, Unit | None]] = {**self.named} or {
             name: (name, None) for name in self.labels
         }
+        if self.scheme and not self.named:
+            columns = {
+                name: columns[name] for name in columns if fold_name(name) in ROLES["value"]
+            } or columns
         if not columns:
             raise CurateError(f"{self.path} has no column of labels. Name one with --column label=NAME.")
         for column, (name, unit) in columns.items():

@@ -1,7 +1,9 @@
 """Working out the questions of a table that comes with no scheme."""
 
+import difflib
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 from pydantic import ValidationError
@@ -11,6 +13,7 @@ from curate.curation.tables.values import MISSING_WORDS
 from curate.schemas import CurateError, Kind, Level, Question, fold_label, invalid, shown, some, split_set
 
 EVERY = ""  # In `orders` and `levels`, the key of an entry that names no question.
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
 def is_set(label: str) -> bool:
@@ -23,6 +26,12 @@ def is_wordy(label: str) -> bool:
     return any(
         len(part) > 60 or len(part.split()) > 6 for part in (split_set(label) if is_set(label) else [label])
     )
+
+
+def label_key(label: str) -> str | float:
+    """What all the spellings of one label share."""
+    value = number(folded := fold_label(label))
+    return folded if value is None else value
 
 
 def count_labels(cells: pd.Series, spellings: Mapping[str, str]) -> Counter[str]:
@@ -78,10 +87,12 @@ def infer_questions(
             members = pd.Series(
                 [member for label in typed.elements() for member in split_set(label)], dtype="str"
             )
-            names = _names(name, count_labels(members, spellings))
-            questions.append(_question(name, "set", [n for n in names if n.casefold() != "none"] or ["none"]))
-        elif names := _names(name, typed):
-            questions.append(_question(name, "nominal", names))
+            found = [
+                x for x in _levels(name, count_labels(members, spellings)) if x.name.casefold() != "none"
+            ]
+            questions.append(_question(name, "set", found or ["none"]))
+        elif found := _levels(name, typed):
+            questions.append(_question(name, "nominal", found))
     return questions
 
 
@@ -92,18 +103,38 @@ def _suits(level: str | None, typed: Counter[str], has_orders: bool) -> bool:
     return not has_orders and any(number(fold_label(label).replace(",", ".")) is not None for label in typed)
 
 
-def _names(question: str, typed: Counter[str]) -> list[str]:
-    """One name for each label, however it was spelt: its commonest spelling, or a whole number's plainest."""
-    spelt: dict[str, str] = {}
+def _levels(question: str, typed: Counter[str]) -> list[Level]:
+    """A level for each label, however it was spelt. Its name is its commonest spelling, or a plain number."""
+    spelt: dict[str | float, list[str]] = {}
     for label in sorted(typed, key=lambda label: (-typed[label], label)):
-        # A stray sentence is no level: as an unknown label it is reported without being quoted.
-        if label.casefold() not in MISSING_WORDS - {"none"} and not (is_wordy(label) and typed[label] < 3):
-            folded = fold_label(label)
-            spelt.setdefault(folded, folded if folded.lstrip("-").isdigit() else label)
-    if all(number(name) is not None for name in spelt if name != "none"):
+        # A stray sentence or a spreadsheet's error is no level, and is left to be reported as an unknown label.
+        stray = (is_wordy(label) and typed[label] < 3) or _SPREADSHEET_ERROR.fullmatch(label)
+        if label.casefold() not in MISSING_WORDS - {"none"} and not stray:
+            spelt.setdefault(label_key(label), []).append(label)
+    if all(isinstance(key, float) for key in spelt if key != "none"):
         spelt.pop("none", None)  # Among words, "none" is an answer. Among numbers it is Python's empty cell.
     _check_size(question, len(spelt))
-    return sorted(spelt.values(), key=lambda name: (number(name) is None, number(name) or 0, name.casefold()))
+    return [
+        Level(name=spelt[key][0] if isinstance(key, str) else _plain(key), spellings=tuple(spelt[key]))
+        for key in sorted(spelt, key=lambda key: (isinstance(key, str), key))
+    ]
+
+
+def _plain(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def likely_slips(question: Question, typed: Counter[str]) -> Iterator[str]:
+    """With no list of levels a slip is a level like any other, so point out the rare labels that look like one."""
+    uses = Counter[str]()
+    for label, times in typed.items():
+        uses[question.parse(label) or ""] += times
+    common = [name for name in question.names if uses[name] > 2]
+    numeric = bool(common) and all(number(name) is not None for name in common)
+    for name in question.names if question.kind == "nominal" else ():
+        odd = uses[name] <= 2 and number(name) is None
+        if odd and (numeric or difflib.get_close_matches(name, common, cutoff=0.8)):
+            yield name
 
 
 def _numeric(name: str, typed: Counter[str], level: str) -> Question:
@@ -128,7 +159,7 @@ def _numeric(name: str, typed: Counter[str], level: str) -> Question:
     values = sorted(spellings) or [0.0]
     if level == "ordinal" and all(v.is_integer() for v in values) and values[-1] - values[0] < MAX_RANKS:
         values = [float(value) for value in range(int(values[0]), int(values[-1]) + 1)]
-    levels = [Level(name=repr(v).removesuffix(".0"), spellings=tuple(spellings.get(v, ()))) for v in values]
+    levels = [Level(name=_plain(v), spellings=tuple(spellings.get(v, ()))) for v in values]
     return Question(name=name, kind="ordinal", levels=tuple(levels))
 
 
@@ -140,12 +171,14 @@ def _check_size(name: str, labels: int) -> None:
         )
 
 
-def _question(name: str, kind: Kind, levels: Sequence[str]) -> Question:
+def _question(name: str, kind: Kind, levels: Sequence[str | Level]) -> Question:
     if kind == "ordinal" and len(levels) < 2:
         raise CurateError(
             f"An order needs two levels or more, as in --order low,mid,high; found {some(levels)}."
         )
     try:
-        return Question(name=name, kind=kind, levels=tuple(Level(name=level) for level in levels))
+        return Question(
+            name=name, kind=kind, levels=tuple(Level(name=x) if isinstance(x, str) else x for x in levels)
+        )
     except ValidationError as error:
         raise invalid(f"The list of levels for '{name}'", error) from None

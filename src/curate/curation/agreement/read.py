@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from curate.curation.agreement.layouts import FINAL, HINTS, ROLE_NAMES, Answers, Sheet
-from curate.curation.agreement.questions import EVERY, count_labels, fit, infer_questions
+from curate.curation.agreement.questions import EVERY, count_labels, fit, infer_questions, likely_slips
 from curate.curation.agreement.scale import SETS
 from curate.curation.agreement.settings import Measurement
 from curate.curation.exports import read_export
@@ -84,6 +84,10 @@ def read_ratings(
             for cells in (column.cells, *([column.about["gold"]] if "gold" in column.about else [])):
                 typed[str(column.question)] += count_labels(cells, options.table.spellings)
         questions = infer_questions(typed, orders, levels, options.table.spellings)
+        if slips := [name for question in questions for name in likely_slips(question, typed[question.name])]:
+            notes.append(
+                f"Rare labels that may be slips count as levels: {some(map(shown, slips))}. See --map."
+            )
     ratings, before, labels = (_parsed(side, questions, options.table, notes) for side in sides)
     if ratings is None:
         raise CurateError(f"There is no rating in {some(paths)}.")
@@ -135,9 +139,7 @@ def _columns(
         elif table is not None:
             wanted, names = () if scheme else options.questions, FINAL if of_one_rater else ()
             sheets.append(Sheet(path, table, scheme, options.table, wanted=wanted, label_names=names))
-    notes += [
-        f"{s.path.name}: not measured: {some(map(shown, s.left_out), most=12)}." for s in sheets if s.left_out
-    ]
+    notes += [note for sheet in sheets for note in sheet.notes]
 
     unsigned = [sheet for sheet in sheets if not sheet.rater]
     each_a_rater = of_one_rater or _one_rater_each(unsigned)

@@ -156,5 +156,5 @@ class Agreement(Model):
         return [
             f"{name}: {alpha.reason}" if alpha.low is None else f"{name}: the lower end is {alpha.low:.3f}."
             for name, alpha in alphas.items()
-            if alpha.low is None or alpha.low < threshold
+            if alpha.low is None or not alpha.low >= threshold
         ]
