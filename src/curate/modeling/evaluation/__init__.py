@@ -1,0 +1,1 @@
+"""The one protocol: splits, fitting, calibration, scores and paired tests."""

@@ -1,0 +1,1 @@
+"""Tasks: the ways in which a release becomes examples."""
