@@ -30,8 +30,8 @@ def is_wordy(label: str) -> bool:
 
 def label_key(label: str) -> str | float:
     """What all the spellings of one label share."""
-    value = number(folded := fold_label(label))
-    return folded if value is None else value
+    folded = fold_label(label)
+    return next((value for value in (number(label), number(folded)) if value is not None), folded)
 
 
 def count_labels(cells: pd.Series, spellings: Mapping[str, str]) -> Counter[str]:
@@ -143,7 +143,7 @@ def _numeric(name: str, typed: Counter[str], level: str) -> Question:
     for label in sorted(typed):
         if label.casefold() in MISSING_WORDS:
             continue
-        whole, comma, decimals = fold_label(label).partition(",")
+        whole, comma, decimals = str(label_key(label)).partition(",")
         value = (
             None
             if comma and len(decimals) == 3 and whole != "0"

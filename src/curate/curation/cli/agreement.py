@@ -11,6 +11,7 @@ from curate.curation.cli.options import (
     INPUT_FILE,
     OUTPUT,
     json_option,
+    names,
     note,
     print_json,
     seed_option,
@@ -38,17 +39,13 @@ def _by_question(values: tuple[str, ...]) -> dict[str, str]:
 def _orders(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
     orders = _by_question(values).items()
     return {
-        name: _names(ctx, param, (text if "," in text else text.replace("<", ","),)) for name, text in orders
+        name: names(ctx, param, (text if "," in text else text.replace("<", ","),)) for name, text in orders
     }
 
 
 def _levels(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     choice = click.Choice(_LEVELS, case_sensitive=False)
     return {name: choice.convert(level, param, ctx) for name, level in _by_question(values).items()}
-
-
-def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
 @click.command()
@@ -83,7 +80,7 @@ def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
     "--experts",
     multiple=True,
     metavar="A,B",
-    callback=_names,
+    callback=names,
     help="Raters to compare with the team's labels.",
 )
 @click.option("--labels", type=INPUT_FILE, help="The team's final labels, for --experts and --predictions.")
