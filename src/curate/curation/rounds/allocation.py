@@ -1,7 +1,5 @@
 """Sharing items among people, and ordering each person's queue."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,37 +7,37 @@ from numpy.typing import NDArray
 class Dealer:
     """Deals items so that loads differ by one at most, and every pair of people meets about equally often."""
 
-    def __init__(self, people: int) -> None:
+    def __init__(self, people: int, rng: np.random.Generator) -> None:
+        self._rng = rng
         self._load = np.zeros(people, dtype=np.int64)
         self._met = np.zeros((people, people), dtype=np.int64)
 
     def deal(self, items: int, overlap: int) -> NDArray[np.int64]:
         """For each item, the numbers of the `overlap` people who get it."""
         people = len(self._load)
-        # A whole number of turns for everyone, so that repeating it keeps the loads level.
-        period = math.lcm(people, people * (people - 1) or 1) * 2
-        cycle = np.array([self._next(overlap) for _ in range(min(items, period))], dtype=np.int64)
-        if items <= period:
-            return cycle.reshape(items, overlap)
-        rest = [self._next(overlap) for _ in range(items % period)]
-        return np.vstack([np.tile(cycle, (items // period, 1)), *rest])
+        # A block gives everyone the same load, so a large round repeats one, with the people shuffled.
+        block = people * max(people - 1, 20)
+        blocks = []
+        if items >= block:
+            pattern = Dealer(people, self._rng)._hands(block, overlap)
+            blocks = [self._rng.permutation(people)[pattern] for _ in range(items // block)]
+        return np.vstack([*blocks, self._hands(items % block, overlap)])
 
-    def _next(self, overlap: int) -> list[int]:
+    def _hands(self, items: int, overlap: int) -> NDArray[np.int64]:
+        return np.array([self._hand(overlap) for _ in range(items)], dtype=np.int64).reshape(items, overlap)
+
+    def _hand(self, overlap: int) -> list[int]:
         chosen: list[int] = []
+        free = np.ones(len(self._load), dtype=bool)
         for _ in range(overlap):
-            free = np.ones(len(self._load), dtype=bool)
+            least = np.flatnonzero(free & (self._load == self._load[free].min()))
+            # Squares make a pair that has met often dear. Among equals, whoever is hardest to pair goes first.
+            meetings = (self._met[np.ix_(least, chosen)] ** 2).sum(axis=1)
+            difficulty = self._met[np.ix_(least, least)].sum(axis=1)
+            chosen.append(int(least[np.lexsort((-difficulty, meetings))[0]]))
             free[chosen] = False
-            least = free & (self._load == self._load[free].min())
-            if chosen:
-                # Strangers first: a pair that has never met counts for more than any difference in meetings.
-                met = self._met[chosen]
-                cost = met.sum(axis=0) - (met == 0).sum(axis=0) * (met.sum() + 1)
-            else:
-                others = self._met[:, least] + np.eye(len(least), dtype=np.int64)[:, least] * self._met.sum()
-                cost = others.min(axis=1)
-            chosen.append(int(np.flatnonzero(least)[cost[least].argmin()]))
         self._load[chosen] += 1
-        self._met[np.ix_(chosen, chosen)] += 1
+        self._met[np.ix_(chosen, chosen)] += 1 - np.eye(overlap, dtype=np.int64)
         return chosen
 
 

@@ -252,7 +252,7 @@ def _share(
     # The steps of a rising line add up to the overlap, also where it is a fraction.
     sizes = np.ceil(((place + 1) * overlap).round(6)) - np.ceil((place * overlap).round(6))
     items["size"] = sizes.astype(int).mask(items["gold"], len(raters))
-    names, dealer, shares = rng.permutation(list(raters)), Dealer(len(raters)), []
+    names, dealer, shares = rng.permutation(list(raters)), Dealer(len(raters), rng), []
     for _, group in items.groupby(["unit", "severe", "size"]):
         dealt = dealer.deal(len(group), int(group["size"].iloc[0]))
         shares.append(group.loc[group.index.repeat(dealt.shape[1])].assign(rater=names[dealt.ravel()]))

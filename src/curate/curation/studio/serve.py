@@ -61,8 +61,9 @@ def main() -> None:
     logging.disable()
     for stream in (sys.stdout, sys.stderr):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    Path("port.partial").write_text(str(server.server_port))
-    Path("port.partial").replace("port")
+    folder = Path(sys.argv[1])
+    (folder / "port.partial").write_text(str(server.server_port))
+    (folder / "port.partial").replace(folder / "port")
     server.serve_forever()
 
 

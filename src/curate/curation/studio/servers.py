@@ -59,9 +59,10 @@ class Server(Model):
             same = any(
                 abs(one - other) < 0.05 for one, other in zip(_start_time(process), self.started, strict=True)
             )
-            # A copy of a study holds the original's record, and the folder tells them apart.
-            if same and process.status() != psutil.STATUS_ZOMBIE and self.folder.samefile(process.cwd()):
-                return process
+            if same and (command := process.cmdline()):  # One that has ended has no command.
+                # A copy of a study holds the original's record. A study that moved has left its old folder.
+                folder = Path(command[-1])
+                return process if not folder.exists() or folder.samefile(self.folder) else None
         return None
 
 
@@ -162,7 +163,7 @@ def _launch(server: Server) -> Server:
     (server.folder / "port").unlink(missing_ok=True)
     with (server.folder / "start.log").open("w") as log:
         child = subprocess.Popen(
-            server_command(),
+            [*server_command(), str(server.folder)],
             cwd=server.folder,
             env=server_environment(server.folder),
             stdin=subprocess.PIPE,

@@ -27,7 +27,7 @@ _SPANS = (("year", 365.25 * 86400), ("month", 30.44 * 86400), ("day", 86400), ("
 def instructions(plan: Round) -> str:
     """The round's codebook as HTML that runs and fetches nothing."""
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-    return str(markdown.render(plan.codebook))
+    return f'<div class="codebook">{markdown.render(plan.codebook)}</div>'
 
 
 def _gap(seconds: float) -> str | None:
