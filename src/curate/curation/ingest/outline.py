@@ -26,10 +26,7 @@ def outline(posts: pd.DataFrame) -> pd.DataFrame:
 
 def repeated_ids(posts: pd.DataFrame) -> pd.Series:
     """Mark all but one copy of each id. The first copy stays, unless a later one has more of the post."""
-    marked = pd.Series(False, posts.index)
     copies = posts[posts["id"].duplicated(keep=False)]
-    if copies.empty:
-        return marked
     distinct = copies.groupby("id")[["person", "created_at", "digest"]].nunique()
     # A post may be edited between two dumps, but it keeps its author and its time.
     clashes = (distinct["person"] > 1) | ((distinct["digest"] > 1) & (distinct["created_at"] != 1))
@@ -39,8 +36,8 @@ def repeated_ids(posts: pd.DataFrame) -> pd.Series:
             "Give each post an id of its own, or have ids made with --column id=."
         )
     lacking = copies["person"].isna().astype(int) + copies["removed"] + (copies["words"] == 0)
-    marked[copies.index] = copies.loc[lacking.sort_values(kind="stable").index, "id"].duplicated()
-    return marked
+    fullest_first = copies.loc[lacking.sort_values(kind="stable").index, "id"]
+    return pd.Series(fullest_first.duplicated()).reindex(posts.index, fill_value=False)
 
 
 def double_posts(posts: pd.DataFrame) -> pd.Series:
@@ -48,6 +45,9 @@ def double_posts(posts: pd.DataFrame) -> pd.Series:
     same = ["person", "community", "parent_id", "digest"]
     telling = posts[posts["words"] >= posts["person"].isna().map({True: DISTINCTIVE_WORDS, False: 1})]
     alike = telling[telling["digest"].duplicated(keep=False)].sort_values("created_at", kind="stable")
+    alike["parent_id"] = alike["parent_id"].fillna(
+        alike["thread_id"].where(alike["thread_id"] != alike["id"])
+    )
     gap = alike.groupby(same, dropna=False)["created_at"].diff()
     repeats = alike.duplicated(same) & (gap.isna() | (gap <= DOUBLE_POST))
     return repeats.reindex(posts.index, fill_value=False)
@@ -86,7 +86,7 @@ def thread_fields(posts: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
         .reindex(posts.index)
     )
     is_tweet = posts["kind"].eq("tweet")
-    covered = _month(posts).isin(_month(answers[answers["kind"].ne("tweet")])) & ~is_tweet
+    covered = month_number(posts).isin(month_number(answers[answers["kind"].ne("tweet")])) & ~is_tweet
     found["replies"] = found["replies"].mask(found["replies"].isna() & covered, 0)
     found = found.astype(stated.dtypes)
     found["replies"] = found["replies"].mask(is_tweet & stated["replies"].notna())
@@ -94,5 +94,6 @@ def thread_fields(posts: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     return found.mask(stated["reply_delay"].notna(), axis=0).fillna(stated)
 
 
-def _month(posts: pd.DataFrame) -> pd.Series:
-    return posts["created_at"].dt.year * 12 + posts["created_at"].dt.month
+def month_number(posts: pd.DataFrame) -> pd.Series:
+    """A number for the calendar month of each post."""
+    return pd.Series(posts["created_at"].dt.year * 12 + posts["created_at"].dt.month)

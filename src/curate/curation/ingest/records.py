@@ -16,6 +16,9 @@ from curate.curation.tables.values import whole_characters
 Dialect = Literal["reddit", "twitter"]
 Record = dict[str, Any]
 
+#: What a record that is not as the platform writes it can raise.
+UNREADABLE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
+PREFIXES = ("t1_", "t3_")  # A comment, and a submission.
 _IS_REMOVED = re.compile(REMOVED).fullmatch
 _EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1980, 2100))
 _V2_KEYS = {"edit_history_tweet_ids", "public_metrics", "referenced_tweets", "__twarc"}
@@ -56,6 +59,7 @@ def dialect_of(value: object) -> Dialect | None:
     if not isinstance(value, dict):
         return None
     if {"id", "subreddit", "created_utc"} <= value.keys() and {"body", "selftext"} & value.keys():
+        from_reddit(value)  # Raises if a spreadsheet has been at it, which leaves it to the table reader.
         return "reddit"
     wrapped = "data" in value and bool({"includes", "matching_rules"} & value.keys())
     counted = isinstance(value.get("meta"), dict) and "result_count" in value["meta"]
@@ -114,7 +118,7 @@ def full_name(name: str | int, kind: str) -> str:
     """An id with its kind in front, as in `t3_1afwvv8`."""
     if not isinstance(name, str | int) or name == "":
         raise ValueError("not an id")
-    return str(name) if "_" in str(name) else f"{kind}_{name}"
+    return str(name) if str(name).startswith(PREFIXES) else f"{kind}_{name}"
 
 
 def tweets_in(value: Any) -> Iterator[Any]:

@@ -11,11 +11,12 @@ from typing import IO, Any
 
 import pandas as pd
 
+from curate.curation.deidentify.columns import is_throwaway
 from curate.curation.ingest.outline import REPLY_COLUMNS, double_posts, outline, repeated_ids, thread_fields
 from curate.curation.ingest.records import Row
 from curate.curation.ingest.selection import Selection, fold
 from curate.curation.ingest.sieve import Sieve, Sifted
-from curate.curation.ingest.sources import LOCAL_BLOCK, REMOVED_MARK, SENT_BLOCK, list_files, shards
+from curate.curation.ingest.sources import REMOVED_MARK, list_files, shards
 from curate.curation.parallel import map_shards
 from curate.curation.report import Table
 from curate.curation.tables import TableOptions, as_text, check_output, write_table
@@ -28,7 +29,6 @@ COLUMNS = (
 )
 MOST_BAD_LINES = 100
 _BATCH_ROWS = 20_000
-_THROWAWAY = r"thro?w+[_-]?a?wa?y|^throw[_-]?ra"
 
 
 @dataclass
@@ -79,11 +79,10 @@ def ingest(
     check_output(out, files)
     selection, result = selection or Selection(), Ingested()
     keep = tuple(name for name in dict.fromkeys(keep) if name not in POST_DTYPES)
-    size = SENT_BLOCK if scheduler or workers > 1 else LOCAL_BLOCK
 
     def frames(sieve: Sieve, tally: Ingested) -> Iterator[pd.DataFrame]:
         with (
-            closing(shards(files, table or TableOptions(), size)) as source,
+            closing(shards(files, table or TableOptions())) as source,
             closing(map_shards(sieve, source, workers=workers, scheduler=scheduler)) as sifted,
         ):
             yield from _frames(_tallied(sifted, tally, progress), sieve.keep)
@@ -167,9 +166,8 @@ def _typed(frame: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
     blank = pd.Series(None, frame.index, dtype=object)
     columns = {name: frame.get(name, blank).astype(dtype) for name, dtype in POST_DTYPES.items()}  # type: ignore[call-overload]
     columns |= {name: as_text(frame.get(name, blank), strip=False) for name in keep}
-    named = columns["author"].str.contains(_THROWAWAY, case=False).astype("boolean")
-    known = columns["author"].notna() & columns["kind"].ne("tweet")
-    columns["throwaway"] = columns["throwaway"].fillna(named.where(known))
+    named = is_throwaway(columns["author"]).where(columns["kind"].ne("tweet"))
+    columns["throwaway"] = columns["throwaway"].fillna(named)
     return pd.DataFrame({**columns, REMOVED_MARK: frame[REMOVED_MARK].astype(bool)})
 
 
@@ -194,4 +192,4 @@ def _finished(
         start += len(frame)
         part = settled.loc[frame.index[0] : frame.index[-1]]
         if len(part):
-            yield frame.loc[part.index].assign(**dict(part.items()))[columns]
+            yield frame.drop(columns=part.columns).join(part, how="inner")[columns]

@@ -7,8 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from curate.curation.tables import TableOptions, as_text, find_column, read_chunks
-from curate.schemas import CurateError
+from curate.schemas import CurateError, TableOptions
 
 #: Accounts whose names do not say what they are.
 KNOWN_BOTS = frozenset(
@@ -85,8 +84,10 @@ class Selection:
         return "bot" in text and bool(_BOT_FOOTER.search(re.sub(r"\^|\*|\\|&#32;", "", text[-600:])))
 
 
-def read_names(path: str | Path) -> frozenset[str]:
-    """Names from a `.txt` file with one a line, or from the author column of a table."""
+def read_names(path: str | Path, role: str = "author") -> frozenset[str]:
+    """Names from a `.txt` file with one a line, or from the column of a table that plays `role`."""
+    from curate.curation.tables import as_text, find_column, read_chunks  # `collect` needs no pandas.
+
     path, options = Path(path), TableOptions()
     if path.suffix.lower() == ".txt":
         try:
@@ -95,6 +96,6 @@ def read_names(path: str | Path) -> frozenset[str]:
             raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     names: set[str] = set()
     for chunk in read_chunks(path):
-        column = find_column(chunk.columns, "author", options, source=path, required=True)
+        column = find_column(chunk.columns, role, options, source=path, required=True)
         names.update(as_text(chunk[str(column)]).dropna())
     return frozenset(names)

@@ -10,14 +10,22 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from curate.curation.ingest.records import Record, Row, from_reddit, from_twitter, parse, seconds, tweets_in
+from curate.curation.ingest.records import (
+    PREFIXES,
+    UNREADABLE,
+    Record,
+    Row,
+    from_reddit,
+    from_twitter,
+    parse,
+    seconds,
+    tweets_in,
+)
 from curate.curation.ingest.selection import Selection
 from curate.curation.ingest.sources import REMOVED_MARK, Chunk, Lines
 from curate.curation.tables import TableOptions, find_column
 from curate.curation.tables.limits import MAX_POST
 from curate.schemas import POST_DTYPES, CurateError
-
-_UNREADABLE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 
 
 class _Community(msgspec.Struct, gc=False):
@@ -83,7 +91,7 @@ class Sieve:
                     found: list[tuple[Row | None, Record]] = [(from_reddit(value), value)]
                 else:
                     found = [(from_twitter(tweet), tweet) for tweet in tweets_in(value)]
-            except _UNREADABLE:
+            except UNREADABLE:
                 if shard.is_document:
                     raise CurateError(f"{shard.path} holds a tweet with no id or no readable time.") from None
                 if not line.endswith(b"\n") and not line.rstrip().endswith(b"}"):
@@ -109,10 +117,9 @@ class Sieve:
         wanted, places = self.selection.communities or (), []
         for at, line in enumerate(lines):
             try:
-                name = _community_of(line).subreddit
-                if name.casefold() in wanted or "/" in name:
+                if (name := _community_of(line).subreddit).casefold() in wanted or "/" in name:
                     places.append(at)
-            except _UNREADABLE:  # Left to the full reading, which is the judge of a bad line.
+            except UNREADABLE:  # Left to the full reading, which is the judge of a bad line.
                 places.append(at)
         sifted.left_out["other community"] += len(lines) - len(places)
         return iter(places)
@@ -123,9 +130,9 @@ class Sieve:
             try:
                 head = _heading_of(lines[at])
                 reason = outside(head.subreddit, seconds(head.created_utc), head.author)
-                if not reason and "_" in (head.link_id or "_") and "_" in (head.parent_id or "_"):
+                if not reason and (head.parent_id is None or head.parent_id.startswith(PREFIXES)):
                     reason = self._no_reply(head.link_id, head.parent_id)
-            except _UNREADABLE:
+            except UNREADABLE:
                 reason = None
             if reason:
                 sifted.left_out[reason] += 1

@@ -1,26 +1,22 @@
 """Cutting the input files into shards: blocks of whole lines from a dump, or chunks of a table."""
 
 import codecs
-import sys
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from curate.curation.ingest.records import Dialect, dialect_of, full_name, parse
+from curate.curation.ingest.blocks import read_blocks
+from curate.curation.ingest.records import UNREADABLE, Dialect, dialect_of, full_name, parse
 from curate.curation.tables import TableOptions, fold_name, format_of, iter_posts, open_binary
 from curate.curation.tables.limits import MAX_DOCUMENT, MAX_LINE, MIB
 from curate.schemas import CurateError
 
-#: A small block stays in the processor's cache. One that is sent to a worker is larger, to be worth the trip.
-LOCAL_BLOCK, SENT_BLOCK = MIB // 2, 4 * MIB
+BLOCK_BYTES = 2 * MIB
 REMOVED_MARK = "\0removed"  # No file's column has this name.
 _SNIFFED_LINES = 50
-_READ_AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -57,8 +53,8 @@ def _hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
 
 
-def shards(files: Sequence[Path], options: TableOptions, size: int) -> Generator[Lines | Chunk, None, None]:
-    """Every file's shards, in order. A block of lines holds about `size` bytes."""
+def shards(files: Sequence[Path], options: TableOptions) -> Generator[Lines | Chunk, None, None]:
+    """Every file's shards, in order."""
     for path in files:
         try:
             may_be_json = format_of(path) in ("json", "jsonl")
@@ -67,29 +63,12 @@ def shards(files: Sequence[Path], options: TableOptions, size: int) -> Generator
         # Options about columns or an encoding show that the file is not as a platform wrote it.
         as_written = may_be_json and not options.columns and options.encoding == TableOptions().encoding
         if as_written and (dialect := _dialect_of_lines(path)):
-            yield from _read_ahead(_blocks(path, dialect, size))
+            yield from (Lines(path, dialect, block) for block in read_blocks(path, BLOCK_BYTES))
         elif as_written and (document := _tweet_document(path)):
             yield document
         else:
             for posts in iter_posts(path, options, size=20_000, removed_as=REMOVED_MARK):
                 yield Chunk(path, _with_reddit_ids(posts))
-
-
-def _read_ahead(items: Iterator[Lines]) -> Iterator[Lines]:
-    """Produce blocks in another thread, so that a dump unpacks on one core while it is filtered on another."""
-    # The unpacking thread needs the interpreter for an instant many times a block. By default it would wait
-    # 5 ms each time, which is longer than the block takes.
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(2e-5)
-    reader = ThreadPoolExecutor(1)
-    try:
-        coming = deque(reader.submit(next, items, None) for _ in range(_READ_AHEAD))
-        while (item := coming.popleft().result()) is not None:
-            coming.append(reader.submit(next, items, None))
-            yield item
-    finally:
-        reader.shutdown(cancel_futures=True)
-        sys.setswitchinterval(usual)
 
 
 def _dialect_of_lines(path: Path) -> Dialect | None:
@@ -101,7 +80,7 @@ def _dialect_of_lines(path: Path) -> Dialect | None:
                 return None
             if line.strip() == b"[" or line.rstrip().endswith(b","):
                 return None
-            with suppress(ValueError, RecursionError, AttributeError, TypeError):
+            with suppress(*UNREADABLE):
                 if found := dialect_of(parse(line)):
                     return found
     return None
@@ -112,23 +91,10 @@ def _tweet_document(path: Path) -> Lines | None:
         return None
     with open_binary(path) as stream:
         data = stream.read(MAX_DOCUMENT + 1).removeprefix(codecs.BOM_UTF8)
-    with suppress(ValueError, RecursionError, AttributeError, TypeError):
+    with suppress(*UNREADABLE):
         if dialect_of(parse(data)) == "twitter":
             return Lines(path, "twitter", data, is_document=True)
     return None
-
-
-def _blocks(path: Path, dialect: Dialect, size: int) -> Iterator[Lines]:
-    with open_binary(path) as stream:
-        data = stream.read(size).removeprefix(codecs.BOM_UTF8)
-        while data:
-            rest = stream.readline(MAX_LINE)
-            if len(rest) == MAX_LINE:
-                raise CurateError(
-                    f"{path}: a line may hold {MAX_LINE // MIB} MiB at most. It may be damaged."
-                )
-            yield Lines(path, dialect, data + rest)
-            data = stream.read(size)
 
 
 def _with_reddit_ids(posts: pd.DataFrame) -> pd.DataFrame:

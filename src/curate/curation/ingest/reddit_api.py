@@ -107,7 +107,7 @@ def _community(
     result = Collected(name)
     start = midnight(since).timestamp() if since else 0
     for submission in reddit.subreddit(name).new(limit=LISTING_LIMIT):
-        record = _record(submission) | {"with_comments": comments}
+        record: dict[str, Any] = _record(submission) | {"with_comments": comments}
         if record["created_utc"] < start:
             return result
         result.oldest = datetime.fromtimestamp(record["created_utc"], UTC).date()
