@@ -1,5 +1,6 @@
 """The `curate` command. It imports only the subcommand that is called, so that it starts at once."""
 
+import gc
 import sys
 import traceback
 from importlib import import_module
@@ -80,3 +81,5 @@ def main(debug: bool) -> None:
 
     A research tool: it does not diagnose, and it does not watch named people. Start with `curate demo`.
     """
+    # By default the collector rescans every row read so far again and again: 40% of reading a long table.
+    gc.set_threshold(100_000)
