@@ -1,5 +1,6 @@
 """`curate studio`."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -47,6 +48,8 @@ def up(people: tuple[str, ...], study: Path | None, as_json: bool) -> None:
     opened = Study.open(study)
     _warn_of_install()
     _show(start_servers(opened, people), as_json=as_json)
+    if os.environ.get("LABEL_STUDIO_URL"):
+        note("LABEL_STUDIO_URL is set, so `curate push` sends new work there. Unset it to use these servers.")
     note("Give each person their own line alone. The servers answer only on this machine. Next: curate push")
 
 

@@ -70,7 +70,9 @@ def _answers(result: list[Any]) -> dict[str, list[str]]:
 
 
 def _chosen(value: dict[str, Any]) -> list[str]:
-    chosen = next((value[key] for key in ("choices", "taxonomy", "rating", "number") if key in value), [])
+    chosen: Any = next(
+        (value[key] for key in ("choices", "taxonomy", "rating", "number") if key in value), []
+    )
     return [
         str(one[-1] if isinstance(one, list) and one else one)
         for one in (chosen if isinstance(chosen, list) else [chosen])

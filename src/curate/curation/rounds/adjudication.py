@@ -78,7 +78,7 @@ def plan_adjudication(
             willing = (rater for rater in raters if (rater, item) not in skipped)
             chosen.append(min(willing, key=load.__getitem__, default=None))
             load[chosen[-1]] += 1
-        items = items.assign(rater=chosen).dropna(subset="rater")
+        items = items.assign(rater=pd.array(chosen, dtype="str")).dropna(subset="rater")
         if items.empty:
             return None
         plan = freeze(

@@ -32,7 +32,7 @@ class Dealer:
         for _ in range(overlap):
             least = np.flatnonzero(free & (self._load == self._load[free].min()))
             # Squares make a pair that has met often dear. Among equals, whoever is hardest to pair goes first.
-            meetings = (self._met[np.ix_(least, chosen)] ** 2).sum(axis=1)
+            meetings = (self._met[chosen][:, least] ** 2).sum(axis=0)
             difficulty = self._met[np.ix_(least, least)].sum(axis=1)
             chosen.append(int(least[np.lexsort((-difficulty, meetings))[0]]))
             free[chosen] = False

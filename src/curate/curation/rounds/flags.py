@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from curate.curation.ledger import Ledger, now, open_ledger
-from curate.curation.rounds.labels import coordinator_dropped
+from curate.curation.rounds.labels import coordinator_dropped, dropped_in, settle
 from curate.curation.rounds.reassignment import close
 from curate.curation.rounds.records import WAITING, assignments_in
 from curate.curation.study import Study
@@ -100,12 +100,16 @@ def mend_post(study: Study, item: str, terms: Sequence[str]) -> int:
 
 
 def keep_posts(study: Study, ids: Iterable[str]) -> int:
-    """Close the flags of posts that hold no identifier after all, or bring back posts that were dropped."""
+    """Close the flags of posts that hold no identifier after all, or bring back posts that were dropped.
+
+    Earlier verdicts that such a post is off topic no longer count, so it may need adjudicating.
+    """
     ids = list(ids)
     with open_ledger(study, write=True) as ledger:
         posts = find_posts(study.posts(), ids)
         # A dropped post comes back only by its own id, never with its author's.
-        posts = posts[posts["id"].isin(ids) | ~posts["id"].isin(coordinator_dropped(ledger))]
+        dropped = dropped_in(ledger, settle(ledger, study.scheme)[0])
+        posts = posts[posts["id"].isin(ids) | ~posts["id"].isin(dropped)]
         _repair(ledger, posts, "kept")
     return len(posts)
 

@@ -49,7 +49,13 @@ def _opinions(ledger: Ledger, scheme: Scheme) -> pd.DataFrame:
     flagged = answers[answers["off_topic"]].drop(columns="question").merge(_questions(scheme), on="unit")
     both = pd.concat([answers[~answers["off_topic"]], flagged.assign(value=OFF_TOPIC)]).sort_values("order")
     latest = both.drop_duplicates(["round", "rater", *LABEL_KEY], keep="last")
-    return _in_scheme(latest[["round", "rater", *LABEL_KEY, "value", "at"]], scheme)
+    return _in_scheme(_unless_kept(ledger, latest[["round", "rater", *LABEL_KEY, "value", "at"]]), scheme)
+
+
+def _unless_kept(ledger: Ledger, table: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the verdicts of off topic on posts that the coordinator has since chosen to keep."""
+    kept = dict(ledger.rows("SELECT item, max(at) FROM repairs WHERE action = 'kept' GROUP BY item"))
+    return table[~((table["value"] == OFF_TOPIC) & (table["at"] < table["item"].map(kept).astype("str")))]
 
 
 def settle(ledger: Ledger, scheme: Scheme) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -76,10 +82,10 @@ def settle(ledger: Ledger, scheme: Scheme) -> tuple[pd.DataFrame, pd.DataFrame]:
     votes = opinions.merge(asked[["round", *LABEL_KEY]]).drop_duplicates(["rater", *LABEL_KEY], keep="last")
     gold = _in_scheme(gold, scheme).assign(method="gold")
     keys = pd.concat([asked[[*LABEL_KEY, "waiting"]], gold[LABEL_KEY].assign(waiting=False)])
-    labels = keys.groupby(LABEL_KEY, sort=False, as_index=False)["waiting"].any()
-    labels = _count(labels, votes)
+    labels = _count(keys.groupby(LABEL_KEY, sort=False, as_index=False).any(), votes)
 
-    decisions = _in_scheme(ledger.frame("SELECT * FROM decisions ORDER BY rowid").astype("str"), scheme)
+    decisions = ledger.frame("SELECT * FROM decisions ORDER BY rowid").astype("str")
+    decisions = _in_scheme(_unless_kept(ledger, decisions), scheme)
     voted = decisions[decisions["method"].isin(BY_VOTE)]
     # A vote's outcome lapses when the votes change. A ruling stands.
     _overrule(labels, voted.merge(labels.loc[labels["reason"] == "disputed", [*LABEL_KEY, "votes"]]))

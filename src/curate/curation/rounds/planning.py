@@ -79,6 +79,7 @@ def plan_round(
         labels, _ = settle(ledger, study.scheme)
         posts = study.posts()
         posts = posts[(posts["text"].fillna("") != "") & ~posts["id"].isin(dropped_in(ledger, labels))]
+        posts = posts[~posts["author"].isin(study.withdrawn())]
         predicted = None if predictions is None else read_predictions(predictions, study.scheme, options)
         if (
             predicted is not None
@@ -251,7 +252,7 @@ def _share(
     place = items.groupby(["unit", "gold"]).cumcount()
     # The steps of a rising line add up to the overlap, also where it is a fraction.
     sizes = np.ceil(((place + 1) * overlap).round(6)) - np.ceil((place * overlap).round(6))
-    items["size"] = sizes.astype(int).mask(items["gold"], len(raters))
+    items["size"] = np.where(items["gold"], len(raters), sizes).astype(int)
     names, dealer, shares = rng.permutation(list(raters)), Dealer(len(raters), rng), []
     for _, group in items.groupby(["unit", "severe", "size"]):
         dealt = dealer.deal(len(group), int(group["size"].iloc[0]))

@@ -47,6 +47,15 @@ def reassign(study: Study, rater: str, *, to: Sequence[str] = (), round: str | N
     return Reassigned(dict(placed), len(left) - placed.total())
 
 
+def close_repeats(ledger: Ledger) -> None:
+    """Take back the fresh copy of a set-aside task whose first copy has since been put right."""
+    repeats = ledger.rows(
+        "SELECT again.task FROM assignments again JOIN assignments old ON again.replaces = old.task "
+        "JOIN responses ON responses.task = old.task WHERE again.rater = old.rater AND status = 'answer'"
+    )
+    close(ledger, (task for (task,) in repeats), "settled")
+
+
 def replace_lapsed(ledger: Ledger, study: Study) -> int:
     """Give each skipped item to someone else, and each set-aside one back to its owner as a fresh task."""
     work = assignments_in(ledger)
@@ -66,7 +75,7 @@ def replace_lapsed(ledger: Ledger, study: Study) -> int:
 def _place(
     ledger: Ledger, study: Study, work: pd.DataFrame, lapsed: pd.DataFrame, takers: Sequence[str]
 ) -> Counter[str]:
-    """Give each item to the least loaded person who has never had it in its round."""
+    """Give each item to the least loaded person who has not had it in its round, and has never skipped it."""
     gone = set(
         ledger.rows(
             "SELECT round, rater FROM closures JOIN assignments USING (task) WHERE reason = 'reassigned'"
@@ -82,7 +91,8 @@ def _place(
         ]
         load = Counter(own.loc[own["state"].isin([*WAITING, "done"]), "rater"])
         holders = defaultdict(set)
-        for item, rater in own.loc[own["item"].isin(items["item"]), ["item", "rater"]].to_numpy():
+        had = work["item"].isin(items["item"]) & ((work["round"] == name) | (work["state"] == "skipped"))
+        for item, rater in work.loc[had, ["item", "rater"]].to_numpy():
             holders[item].add(rater)
         chosen = []
         for item in items["item"]:
@@ -94,6 +104,8 @@ def _place(
                 holders[item].add(taker)
                 load[taker] += 1
                 placed[taker] += 1
-        moved = items.assign(rater=chosen, replaces=items["task"]).dropna(subset="rater")
+        moved = items.assign(rater=pd.array(chosen, dtype="str"), replaces=items["task"]).dropna(
+            subset="rater"
+        )
         assign(ledger, study, str(name), moved, np.random.default_rng(0))
     return placed

@@ -181,20 +181,19 @@ def _match(
 ) -> list[tuple[_Batch, Annotation, str, Unit, str]]:
     """Find each annotation's assignment, and return those that have none."""
     posts = study.posts()
-    units: dict[str, Unit] = dict.fromkeys(posts["author"].dropna(), "author") | dict.fromkeys(
-        posts["id"], "post"
-    )
+    units: dict[str, Unit] = dict.fromkeys(posts["author"].dropna(), "author")
+    units.update((post, "post") for post in posts["id"].tolist())
     lone = posts.drop_duplicates("text", keep=False)
     by_text = dict(zip(lone["text"].str.strip(), lone["id"], strict=True))
     names = {name.casefold(): name for name in (*people(study), *(one[1] for one in checker.tasks.values()))}
     names |= {typed.strip().casefold(): find_person(study, name) for typed, name in raters.items()}
     tasks: dict[tuple[str, str], dict[str, str]] = {}
-    for task, (name, rater, _, item) in checker.tasks.items():
+    for task, (name, holder, _, item) in checker.tasks.items():
         if round in (None, name):
-            tasks.setdefault((rater, item), {})[name] = task
+            tasks.setdefault((holder, item), {})[name] = task
     loose = []
     for batch in batches:
-        strangers, matched = set(), {}
+        strangers, matched = set[str](), {}
         for place, made in enumerate(batch.annotations):
             if made.item in checker.tasks:
                 continue

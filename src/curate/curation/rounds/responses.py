@@ -10,10 +10,12 @@ from typing import NamedTuple
 from curate.curation.exports import FLAGS_FIELD, Annotation
 from curate.curation.ledger import Ledger, now, timestamp
 from curate.curation.rounds.form import IDENTIFIER_FLAG, OFF_TOPIC_FLAG
-from curate.curation.rounds.reassignment import replace_lapsed
+from curate.curation.rounds.reassignment import close_repeats, replace_lapsed
 from curate.curation.rounds.records import Round, givens_in, rounds_in
 from curate.curation.study import Study
 from curate.schemas import SET_SEPARATOR, Question, Unit
+
+_NOT_THEIRS = "made by someone else"
 
 
 @dataclass
@@ -47,6 +49,16 @@ class Response(NamedTuple):
     off_topic: bool
     rated_at: str | None
     seconds: float | None
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What two copies of an annotation share.
+
+        A flat export has lost the editor, and must not bring back work set aside for that. But naming a
+        person's right account does bring back what seemed to be someone else's.
+        """
+        kind = self.status == "skip", self.reason == _NOT_THEIRS
+        return self.task, self.answers, self.identifier, self.off_topic, self.rated_at, *kind
 
 
 class Checker:
@@ -82,7 +94,7 @@ class Checker:
         if made.skipped:
             answers, reason = {}, None
         if account is not None and made.rater != account:
-            reason = "made by someone else"
+            reason = _NOT_THEIRS
         elif made.editor not in (None, made.rater):
             reason = "edited by someone else"
         status = "set aside" if reason else "skip" if made.skipped else "answer"
@@ -124,18 +136,17 @@ def record(ledger: Ledger, study: Study, responses: Iterable[Response], pulled: 
     """
     seen, current = set(), defaultdict[str, dict[str, str]](dict)
     answered = set()
-    for task, status, answers, identifier, off_topic, rated_at in ledger.rows(
-        "SELECT task, status, answers, identifier, off_topic, rated_at FROM responses "
-        "ORDER BY coalesce(rated_at, pulled_at), id"
+    for row in ledger.rows(
+        f"SELECT {', '.join(Response._fields)} FROM responses ORDER BY coalesce(rated_at, pulled_at), id"
     ):
-        seen.add((task, answers, identifier, off_topic, rated_at, status == "skip"))
-        if status == "answer":
-            answered.add(task)
-            current[task] |= json.loads(answers)
+        old = Response(*row)
+        seen.add(old.key)
+        if old.status == "answer":
+            answered.add(old.task)
+            current[old.task] |= json.loads(old.answers)
     new, aside, at = [], Counter(pulled.set_aside), now()
     for one in responses:
-        key = (one.task, one.answers, one.identifier, one.off_topic, one.rated_at, one.status == "skip")
-        known = key in seen
+        known = one.key in seen
         if one.rated_at is None and one.status == "answer" and (answers := json.loads(one.answers)):
             known = answers.items() <= current[one.task].items() and (
                 known or not (one.identifier or one.off_topic)
@@ -144,7 +155,7 @@ def record(ledger: Ledger, study: Study, responses: Iterable[Response], pulled: 
         if known:
             pulled.known += 1
             continue
-        seen.add(key)
+        seen.add(one.key)
         new.append((None, *one, at))
         pulled.flagged += one.identifier
         if one.status == "skip":
@@ -158,5 +169,6 @@ def record(ledger: Ledger, study: Study, responses: Iterable[Response], pulled: 
             answered.add(one.task)
     pulled.set_aside = dict(aside)
     ledger.append("responses", new)
+    close_repeats(ledger)
     if any(row[2] != "answer" for row in new):
         pulled.reassigned += replace_lapsed(ledger, study)

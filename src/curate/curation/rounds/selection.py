@@ -100,7 +100,8 @@ def read_predictions(source: Path | pd.DataFrame, scheme: Scheme, options: Table
     else:
         found["severe"] = found["label"].map(steps)
     found.index = pd.Index(as_text(table[_id_column(table, options, name)]))
-    return found[found.index.notna() & ~found.index.duplicated(keep="last")]
+    usable: pd.DataFrame = found[found.index.notna() & ~found.index.duplicated(keep="last")]
+    return usable
 
 
 def narrow(posts: pd.DataFrame, selection: Selection) -> pd.DataFrame:

@@ -96,7 +96,7 @@ class Client:
         # A proxy named in the environment has no business with loopback.
         self._http = httpx.Client(timeout=timeout, trust_env=url.startswith("https"))
         with self._errors():
-            self._sdk: Any = LabelStudio(
+            self._sdk: Any = LabelStudio(  # type: ignore[no-untyped-call]
                 base_url=url, api_key=token, timeout=timeout, httpx_client=self._http
             )
 

@@ -38,7 +38,7 @@ def forget_author(study: Study, author: str) -> list[Path]:
 
         for server in list_servers(study).values():
             _erase_tasks(server.folder / DATABASE, tasks)
-            clear_exports(server)
+            clear_exports(server, snapshots=True)
         queues = {tuple(row[1:4]) for row in work}
         for queue, project in projects.items():
             if project.server != OWN and queue in queues:
@@ -50,12 +50,14 @@ def forget_author(study: Study, author: str) -> list[Path]:
                         client.delete_snapshots(project.id)
 
         # A foreign export may know a post only by its text. Someone else's identical words are not theirs.
-        marks = tasks | items | (set(own["text"]) - set(posts.loc[posts["author"] != author, "text"]))
+        texts = set(own["text"].str.strip()) - {"", *posts.loc[posts["author"] != author, "text"].str.strip()}
         left = [
             path
             for stored, ours in files
             if (path := study.root / stored).exists()
-            and not _erase_rows(path, marks, rewrite=bool(ours) or not Path(stored).is_absolute())
+            and not _erase_rows(
+                path, tasks | items, texts, rewrite=bool(ours) or not Path(stored).is_absolute()
+            )
         ]
         with open_ledger(study, write=True) as ledger:
             ledger.erase(items)
@@ -88,19 +90,21 @@ def _erase_tasks(database: Path, tasks: Collection[str]) -> None:
         connection.execute("VACUUM")
 
 
-def _erase_rows(path: Path, marks: set[str], *, rewrite: bool) -> bool:
-    """Whether the file is now free of the rows that name any of `marks`."""
+def _erase_rows(path: Path, ids: set[str], texts: set[str], *, rewrite: bool) -> bool:
+    """Whether the file is now free of the rows that hold one of these ids or texts."""
 
-    def names(cell: object) -> bool:
+    def holds(key: object, cell: object) -> bool:
         if isinstance(cell, dict):
-            return any(map(names, cell.values()))
-        return isinstance(cell, str) and cell.strip() in marks
+            return any(holds(*field) for field in cell.items())
+        return isinstance(cell, str) and (cell.strip() in ids or (key == "text" and cell.strip() in texts))
 
     try:
         table = read_table(path)
     except CurateError:  # Such as doccano's ZIP.
         return False
-    theirs = table.map(names).any(axis=1)
-    if theirs.any() and rewrite:
-        write_table(table[~theirs], path, private=True)
-    return rewrite or not theirs.any()
+    others = [not holds(None, row) for row in table.to_dict("records")]
+    if rewrite and not any(others):
+        path.unlink()
+    elif rewrite and not all(others):
+        write_table(table[others], path, private=True)
+    return rewrite or all(others)

@@ -12,7 +12,8 @@ from curate.curation.rounds.records import Round
 from curate.curation.study import Study
 from curate.schemas import Unit
 
-_In, _Out = TypeVar("_In"), TypeVar("_Out")
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 class Queue(NamedTuple):

@@ -132,7 +132,7 @@ def _jobs(
     team = team_url()
     known = {(queue.rater, project.server): project.account for queue, project in projects.items()}
     for key, own in work.groupby(["round", "rater", "unit"], sort=False):
-        queue = Queue(*key)
+        queue = Queue._make(key)
         plan, project, waiting = rounds[queue.round], projects.get(queue), own["state"].isin(WAITING)
         expected, synced = imports.get(queue.marker(plan), (0, ""))
         stale = project and synced < max(changed, *(closures.get(task, "") for task in own["task"].tolist()))

@@ -213,8 +213,8 @@ def _stop(servers: list[Server]) -> list[str]:
     return list(live)
 
 
-def clear_exports(server: Server) -> None:
-    """Delete the copy of a project that Label Studio keeps of every export."""
-    for name in ("export", "media/export"):
-        for path in (server.folder / name).glob("*"):
+def clear_exports(server: Server, *, snapshots: bool = False) -> None:
+    """Delete the copy that Label Studio keeps of every export, and perhaps the snapshots that people saved."""
+    for name in ("export", "media/export") if snapshots else ("export",):
+        for path in filter(Path.is_file, list((server.folder / name).rglob("*"))):
             path.unlink(missing_ok=True)

@@ -44,8 +44,9 @@ class Tasks:
         self._keep = study.settings.deidentify.keep
         posts = study.posts()
         flagged, self._dropped = set(open_flags(ledger, posts)), coordinator_dropped(ledger)
-        #: Posts with an open identifier flag, and their authors. Neither is sent to anyone new.
+        #: Posts with an open identifier flag, their authors, and whoever is withdrawing. None is sent anew.
         self.withheld = flagged | set(posts.loc[posts["id"].isin(flagged), "author"].dropna())
+        self.withheld |= {*study.withdrawn(), *posts.loc[posts["author"].isin(study.withdrawn()), "id"]}
         self._hidden = flagged | self._dropped
         posts = posts[posts["text"].fillna("") != ""]
         posts = posts.sort_values(
