@@ -165,3 +165,15 @@ def test_one_author_cannot_have_two_diagnoses(table):
         read_labelled(
             table(author=["a", "A"], text=["x", "y"], diagnosis=["BD-I", "NOS"]), load_scheme("bipolar")
         )
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.jsonl", "t.xlsx"])
+def test_derived_fields_have_one_type_in_every_format(table, name):
+    fields = {
+        "replies": pd.array([2, None], "Int64"),
+        "score": pd.array([None, None], "Int64"),
+        "reply_delay": pd.array([1.5, None], "Float64"),
+        "throwaway": pd.array([None, True], "boolean"),
+    }
+    posts = read_posts(table(name, text=["a", "b"], **fields)).reset_index(drop=True)
+    pd.testing.assert_frame_equal(posts[list(fields)], pd.DataFrame(fields))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
+from pandas.api.types import infer_dtype, is_datetime64_any_dtype
 
 from curate.curation.tables.columns import find_column, fold_name
 from curate.curation.tables.limits import MAX_POST
@@ -183,7 +184,7 @@ class _Layout:
         if dtype == "boolean":
             return parse_flags(cells, source=self.path)
         if dtype != "str":
-            if field == "replies" and fold_name(cells.name) == "replies":
+            if field == "replies" and fold_name(cells.name) == "replies" and infer_dtype(cells) != "integer":
                 cells = cells.where(~as_text(cells).str.match(r"[\[{]"))  # Reddit nests the replies here.
             return parse_numbers(cells, source=self.path, whole=dtype == "Int64")
         text = as_text(cells)
@@ -196,7 +197,13 @@ class _Layout:
     def _order(self, cells: pd.Series) -> DateOrder | None:
         """The order of day and month, judged on the whole column if this chunk has dates that need it."""
         name = str(cells.name)
-        if self.options.date_order or self.whole or not present(cells).str.match(r"\d\d?[/.-] ?\d").any():
+        typed = is_datetime64_any_dtype(cells)
+        if (
+            self.options.date_order
+            or self.whole
+            or typed
+            or not present(cells).str.match(r"\d\d?[/.-] ?\d").any()
+        ):
             return self.options.date_order
         if name not in self.orders:
             column = (chunk[name] for chunk in read_chunks(self.path, self.options))

@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,9 @@ def _rows(index: pd.Index) -> str:
 
 def parse_numbers(cells: pd.Series, *, source: object, whole: bool = False) -> pd.Series:
     """Numbers, with a decimal point or a decimal comma. Whole numbers may group their thousands."""
+    if pd.api.types.infer_dtype(cells) in ("integer", "empty", *(() if whole else ("floating",))):
+        with suppress(TypeError, OverflowError):
+            return cells.astype("Int64" if whole else "Float64")
     text = present(cells)
     plain = text.str.replace("−", "-").str.replace("[\\s'’\u00a0\u202f]", "", regex=True)
     grouped = plain.str.fullmatch(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+)")
@@ -86,6 +90,8 @@ def parse_numbers(cells: pd.Series, *, source: object, whole: bool = False) -> p
 
 def parse_flags(cells: pd.Series, *, source: object) -> pd.Series:
     """True or false, as spreadsheets and people write them."""
+    if pd.api.types.infer_dtype(cells) in ("boolean", "empty"):
+        return cells.astype("boolean")
     text = present(cells)
     words = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
     flags = text.str.lower().map(words).astype("boolean")
