@@ -224,3 +224,13 @@ def test_candidates_reach_a_round_and_its_verdicts_come_back(curate, tmp_path, m
     )
     curate("cohort", "ideation", "raw.parquet", "--rejected", ".", "-o", "private/final.parquet")
     assert set(pd.read_parquet("private/final.parquet").query("group == 'case'")["author"]) == {"ana"}
+
+
+def test_a_bare_dataframe_is_read_as_a_file_would_be():
+    report = "I was diagnosed with bipolar"
+    posts = pd.DataFrame({"author": ["Sam", "sam", "[deleted]", "kim"], "text": [report, "Hi", report, None]})
+    cohort = select_diagnosed(posts, controls=1)
+    assert by_author(cohort) == {"Sam": ("NOS", ""), "kim": ("control", "")}
+    assert len(cohort.posts()) == 3
+    dated = posts.assign(text=[EVENT, "Hi", EVENT, "Hi"], created_at=1_700_000_000)
+    assert by_author(select_ideation(dated, controls=0)) == {"Sam": ("case", "2023-11-14")}

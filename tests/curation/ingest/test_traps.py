@@ -149,3 +149,8 @@ def test_formulas_and_tags_stay_text(dumps, tmp_path):
     ingest(path, tmp_path / "out.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["E"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in texts]
+
+
+def test_a_plain_dump_cut_just_after_a_nested_object_is_still_cut_short(dumps):
+    with pytest.raises(CurateError, match="cut short"):
+        dumps.ingest(dumps.lines([dumps.comment("c1")]) + b'{"id": "c2", "gildings": {}')

@@ -74,3 +74,8 @@ def test_the_local_hour_a_notice_and_twitters_own_count(dumps):
 def test_a_table_with_twitter_like_names_stays_a_table(dumps):
     posts, _ = dumps.ingest([{"id": 1, "author_id": "a", "text": "Hi", "forum": "f"}] * 2, "a.jsonl")
     assert list(posts["community"]) == ["f"]
+
+
+def test_a_tables_own_count_of_replies_stays(dumps):
+    posts, _ = dumps.ingest("id,conversation_id,reply_count,text\n1,1,40,Question\n2,1,3,Answer\n", "a.csv")
+    assert list(posts["replies"]) == [40, 3]

@@ -11,9 +11,9 @@ from curate.schemas import CurateError
 
 #: Every post that the built-in rules can match matches this, in any letter case. It is cheap, so it runs first.
 MENTION = (
-    r"s[ue]+w?[ei]r?[cs]+l?[ia]+d|self|\bkms\b|li[fv]e|living|\bdie\b|dying|dead|death|exist|wak(?:e|ing)|woke|born"
-    r"|end(?:ing)?\W+(?:it|things|everything)|without\W+me|want|wanna|thin?k|thought|commit|attempt"
-    r"|overdos|\bod|pills|tablets|mg\b|\bend\b"
+    r"su[ie]?[cs]+[ia]d|sewer\W?slide|(?:kill|off|unaliv|end|hang)\w*[\W_]+my\W?self|kms|overdos|\bod\b|commit|attempted"
+    r"|(?:end|tak)\w*[\W_]+my\b|\bend(?:ing)?[\W_]+(?:it|things|everything)|to[\W_]+end|\bbe[\W_]+(?:here|around|over)"
+    r"|live\b|living|\bdied?\b|dead|death|exist|w[ao]k(?:e|ing)|born|better[\W_]+off|jump|pills|tablets"
 )
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 from curate.curation.ingest.selection import fold
 from curate.curation.report import Table
-from curate.curation.tables import TableOptions, check_output, iter_posts, write_table
+from curate.curation.tables import TableOptions, as_text, check_output, iter_posts, parse_times, write_table
+from curate.curation.tables.posts import NO_AUTHOR
 from curate.schemas import POST_DTYPES, CurateError
 
 Source = str | Path | pd.DataFrame
@@ -77,10 +78,22 @@ class Cohort:
                 ]
 
 
+def _typed(posts: pd.DataFrame) -> pd.DataFrame:
+    """A caller's own DataFrame, which may not have come from `read_posts`."""
+    posts = posts.copy()
+    if "created_at" in posts:
+        posts["created_at"] = parse_times(posts["created_at"], source="The table")
+    if "author" in posts:
+        names = as_text(posts["author"])
+        names = names.mask(names.str.lower().isin(NO_AUTHOR))
+        posts["author"] = names.groupby(names.str.casefold().to_numpy()).transform("first")
+    return posts.astype({name: dtype for name, dtype in POST_DTYPES.items() if name in posts})
+
+
 def _numbered(source: Source, options: TableOptions | None) -> Iterator[pd.DataFrame]:
     chunks: Iterable[pd.DataFrame]
     if isinstance(source, pd.DataFrame):
-        chunks = [source.astype({name: dtype for name, dtype in POST_DTYPES.items() if name in source})]
+        chunks = [_typed(source)]
     else:
         chunks = iter_posts(source, options, verbatim=True, size=50_000)
     done = 0
@@ -150,7 +163,7 @@ class Population:
     def authors(self, where: pd.Series | None = None) -> pd.Index:
         """The authors of the posts marked, sorted so that sampling does not depend on the order of rows."""
         authors = self.posts["author"] if where is None else self.posts.loc[where, "author"]
-        return pd.Index(authors.drop_duplicates().sort_values().rename(None))
+        return pd.Index(sorted(authors.unique()), dtype="str")
 
     def count(self, step: str, authors: pd.Index) -> pd.Index:
         """Add a line to the flow, with these authors and all their posts."""

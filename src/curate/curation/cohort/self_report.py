@@ -57,7 +57,8 @@ _DESCRIBES_WRITER = re.compile(
     r"|^(?:(?:hi|hey|hello|all|,) )*(?:\d\d ?[mf]|[mf] ?\d\d|\d\d (?:years? old|yo)(?: \w+)?)(?: here)?|\bi am \d\d)$"
 )
 _WHEN = re.compile(
-    rf"(?:^| )(?:(?:back )?(?:in|on|at|last|this|as of|around|about)(?: (?:{TIME_WORD}|of|the|age|past|early|late)){{1,4}}"
+    rf"(?:^| )(?:(?:back )?(?:in|on|at|last|this|as of|around|about)"
+    rf"(?: (?:{TIME_WORD}|of|the|age|past|early|late)){{1,4}}"
     r"|(?:\S+ ){1,4}ago(?: today)?|today|yesterday)"
     r"(?: ,)?$"
 )

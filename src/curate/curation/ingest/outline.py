@@ -57,7 +57,7 @@ def thread_fields(posts: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """For each post, the replies that other people gave among `answers`: how many, how long and how soon.
 
     A submission receives its whole thread, and any other post its direct answers. Where `answers` cannot tell,
-    the platform's own count stays: for tweets, and in a month from which no comment was given.
+    the platform's own count stays: off Reddit, and in a month from which no comment was given.
     """
     answers = answers[
         answers["parent_id"].notna() | (answers["thread_id"].fillna(answers["id"]) != answers["id"])
@@ -89,7 +89,8 @@ def thread_fields(posts: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     covered = month_number(posts).isin(month_number(answers[answers["kind"].ne("tweet")])) & ~is_tweet
     found["replies"] = found["replies"].mask(found["replies"].isna() & covered, 0)
     found = found.astype(stated.dtypes)
-    found["replies"] = found["replies"].mask(is_tweet & stated["replies"].notna())
+    from_reddit = posts["kind"].isin(["submission", "comment"])
+    found["replies"] = found["replies"].mask(~from_reddit & stated["replies"].notna())
     # A table that has been through `ingest` before may since have lost the replies that it counted.
     return found.mask(stated["reply_delay"].notna(), axis=0).fillna(stated)
 

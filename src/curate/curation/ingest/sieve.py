@@ -4,6 +4,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -91,10 +92,10 @@ class Sieve:
                     found: list[tuple[Row | None, Record]] = [(from_reddit(value), value)]
                 else:
                     found = [(from_twitter(tweet), tweet) for tweet in tweets_in(value)]
-            except UNREADABLE:
+            except UNREADABLE as error:
                 if shard.is_document:
                     raise CurateError(f"{shard.path} holds a tweet with no id or no readable time.") from None
-                if not line.endswith(b"\n") and not line.rstrip().endswith(b"}"):
+                if not line.endswith(b"\n") and isinstance(error, JSONDecodeError | UnicodeDecodeError):
                     raise CurateError(
                         f"{shard.path} is cut short: its last line is incomplete. Copy or download it again."
                     ) from None
