@@ -163,7 +163,8 @@ class Population:
     def authors(self, where: pd.Series | None = None) -> pd.Index:
         """The authors of the posts marked, sorted so that sampling does not depend on the order of rows."""
         authors = self.posts["author"] if where is None else self.posts.loc[where, "author"]
-        return pd.Index(sorted(authors.unique()), dtype="str")
+        distinct: pd.Index = pd.Index(authors.unique())
+        return distinct.sort_values()
 
     def count(self, step: str, authors: pd.Index) -> pd.Index:
         """Add a line to the flow, with these authors and all their posts."""
