@@ -6,6 +6,7 @@ The posts are synthetic. Each figure is the median of the repeats, which alterna
 """
 
 import argparse
+import json
 import os
 import shutil
 import sqlite3
@@ -32,6 +33,12 @@ from curate.curation.studio.tasks import Tasks
 from curate.curation.study import init_study
 
 SECONDS = defaultdict(list)
+BARE_SCRIPT = """
+import json, sys
+from label_studio_sdk import LabelStudio
+sdk = LabelStudio(base_url=sys.argv[1], api_key=sys.stdin.read(), timeout=600)
+sdk.projects.import_tasks(int(sys.argv[2]), request=json.load(open(sys.argv[3])))
+"""
 
 
 @contextmanager
@@ -69,7 +76,7 @@ def fresh_round(study):
     return plan_round(study, Selection(ask="posts"))
 
 
-def time_pushes(study, sdk, size):
+def time_pushes(study, server, sdk, size):
     plan = fresh_round(study)
     with open_ledger(study) as ledger:
         tasks = Tasks(study, ledger)
@@ -79,6 +86,13 @@ def time_pushes(study, sdk, size):
     project = sdk.projects.create(title="bare", label_config=plan.forms["post"]).id
     with timed("push", "bare SDK call"):
         sdk.projects.import_tasks(project, request=payload)
+    (study.private / "tasks.json").write_text(json.dumps(payload))
+    project = sdk.projects.create(title="bare", label_config=plan.forms["post"]).id
+    with timed("push", "bare SDK script"):
+        arguments = [server.url, str(project), study.private / "tasks.json"]
+        subprocess.run(
+            [sys.executable, "-c", BARE_SCRIPT, *arguments], input=server.token.encode(), check=True
+        )
     with timed("push", "whole command"):
         command(study, "push")
     fresh_round(study)
@@ -141,7 +155,7 @@ def main():
             (server,) = start_servers(study, ["ana"])
             sdk = LabelStudio(base_url=server.url, api_key=server.token, timeout=600)
             for _ in range(options.repeats):
-                project = time_pushes(study, sdk, options.tasks)
+                project = time_pushes(study, server, sdk, options.tasks)
             annotate_all(server, sdk, project)
             for _ in range(options.repeats):
                 time_pulls(study, server, sdk, project, options.tasks)

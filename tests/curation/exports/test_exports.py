@@ -51,6 +51,14 @@ def test_every_label_studio_format_gives_the_same_ratings(name):
     assert ratings["rated_at"].nunique() == 7
 
 
+def test_a_restyled_header_changes_nothing(tmp_path):
+    header, body = (SAMPLES / "export.csv").read_text(encoding="utf-8").split("\n", 1)
+    for name in ("annotation_id", "annotator", "lead_time", "item_id"):
+        header = header.replace(name, name.replace("_", " ").title())
+    (tmp_path / "e.csv").write_text(f"{header}\n{body}", encoding="utf-8")
+    assert rows(read_export(tmp_path / "e.csv")) == rows(read_export(SAMPLES / "export.csv"))
+
+
 def test_skips_are_annotations_of_their_own():
     assert sum(made.skipped for made in read_annotations(SAMPLES / "export.json")) == 3
 

@@ -154,7 +154,9 @@ def test_earlier_work_in_doccano_is_adopted_by_its_text(small_study, curate, tmp
     pull = ["pull", tmp_path / "d.zip", "--study", study.root]
     assert "--rater TYPED=NAME" in curate(*pull, fails=True).stderr
     assert "--adopt" in curate(*pull, "--rater", "asilva=ana", fails=True).stderr
-    pulled = json.loads(curate(*pull, "--rater", "asilva=ana", "--adopt", "--json").stdout)
+    pull += ["--rater", "asilva=ana", "--adopt"]
+    assert "row 3: the item is not in this study" in curate(*pull, fails=True).stderr
+    pulled = json.loads(curate(*pull, "--ignore-unknown", "--json").stdout)
     assert (pulled["answers"], pulled["strangers"]) == (4, 2)
     assert final_labels(study)["method"].tolist() == ["unanimous"] * 6
 

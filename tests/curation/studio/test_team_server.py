@@ -22,7 +22,7 @@ from curate.curation.studio import push
 from curate.curation.studio.forget import forget_author
 from curate.curation.studio.pull import pull_round
 from curate.curation.studio.push import push_round
-from curate.schemas import CurateError
+from curate.schemas import CurateError, Scheme
 
 pytestmark = [pytest.mark.studio, pytest.mark.usefixtures("gateway")]
 
@@ -293,3 +293,27 @@ def test_naming_the_right_account_brings_back_what_was_set_aside(study, team):
     push_round(study, accounts={"ana": "ana@example.org"})
     assert pull_round(study).answers == 5
     assert push_round(study).projects[0].removed == 5 == len(team["ana"].tasks(project))
+
+
+@pytest.mark.parametrize(
+    "scheme",
+    [
+        "cssrs",
+        "cssrs-screener",
+        Scheme(
+            name="own", questions=[{"name": "heading", "levels": [{"name": "<$5> é"}, {"name": "b & c"}]}]
+        ),
+    ],
+)
+def test_the_server_takes_any_schemes_form_with_suggestions_and_no_context(small_study, team, scheme):
+    study = small_study(posts=2, annotators=["ana"], scheme=scheme)
+    question, level = study.scheme.risk.name, study.scheme.risk.names[0]
+    predictions = pd.DataFrame({"id": study.posts()["id"][:1], "label": level})
+    plan_round(study, predictions=predictions, suggest=True, context=0)
+    tasks = [
+        task for sent in push_round(study).projects for task in team["ana"].tasks(sent.url.split("/")[-1])
+    ]
+    assert [task["data"][f"note_{question}"] for task in tasks].count(f"A model suggests: {level}") == 1
+    for task in tasks:
+        team["ana"].annotate(task, **{question: level})
+    assert pull_round(study).answers == len(tasks) and set(round_ratings(study)["value"]) == {level}

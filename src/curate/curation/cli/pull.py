@@ -30,6 +30,7 @@ from curate.schemas import TableOptions
     help="Who a name or number in FILES is.",
 )
 @click.option("--adopt", is_flag=True, help="Also take work in FILES that no round assigned.")
+@click.option("--ignore-unknown", is_flag=True, help="Leave out items in FILES that are not in the study.")
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0, min_open=True),
@@ -45,6 +46,7 @@ def command(
     name: str | None,
     raters: dict[str, str],
     adopt: bool,
+    ignore_unknown: bool,
     timeout: float,
     table: TableOptions,
     study: Path | None,
@@ -62,9 +64,17 @@ def command(
     if files:
         from curate.curation.rounds import pull_files
 
-        pulled = pull_files(Study.open(study), files, round=name, raters=raters, adopt=adopt, options=table)
-    elif raters or adopt:
-        raise click.UsageError("--rater and --adopt apply to files. Name the files to pull.")
+        pulled = pull_files(
+            Study.open(study),
+            files,
+            round=name,
+            raters=raters,
+            adopt=adopt,
+            ignore_unknown=ignore_unknown,
+            options=table,
+        )
+    elif raters or adopt or ignore_unknown:
+        raise click.UsageError("Those options apply to files. Name the files to pull.")
     else:
         from curate.curation.studio.pull import pull_round
 

@@ -56,7 +56,7 @@ def command(
             one.url,
         ]
         for one in pushed.projects
-        if not one.problem
+        if not one.problem and any([one.added, one.updated, one.removed, one.open, one.held])
     ]
     if as_json:
         print_json(dataclasses.asdict(pushed))

@@ -79,11 +79,17 @@ def _chosen(value: dict[str, Any]) -> list[str]:
     ]
 
 
+def is_flat(table: pd.DataFrame) -> bool:
+    """Whether a table is JSON_MIN or CSV, also after a spreadsheet has restyled its header."""
+    return {"annotationid", "annotator", "leadtime"} <= set(map(fold_name, table.columns))
+
+
 def from_rows(
     table: pd.DataFrame, scheme: Scheme | None, options: TableOptions, *, source: Path
 ) -> list[Annotation]:
     """The annotations of JSON_MIN or CSV. These formats have lost the skips and who edited what."""
-    cells = pd.DataFrame({name: as_text(table[name]) for name in table.columns})
+    usual = {fold_name(name): name for name in (*_BOOKKEEPING, "text") if name not in table}
+    cells = pd.DataFrame({usual.get(fold_name(name), name): as_text(table[name]) for name in table.columns})
     cells = cells[cells["annotation_id"].notna()]
     item = _item_column(cells.columns, options, source) or "annotation_id"
     questions = _question_columns(cells.drop(columns=item), cells[item], scheme, options, source)

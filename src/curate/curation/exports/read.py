@@ -28,11 +28,10 @@ def read_annotations(
         found = doccano.from_zip(path, scheme, options)
     else:
         table = read_table(path, options) if table is None else table
-        columns = set(table.columns)
-        if {"annotations", "data"} <= columns:
+        if {"annotations", "data"} <= set(table.columns):
             tasks = zip(table.index, table.to_dict("records"), strict=True)
             found = label_studio.from_tasks(tasks, source=path, options=options)  # type: ignore[arg-type]
-        elif {"annotation_id", "annotator", "lead_time"} <= columns:
+        elif label_studio.is_flat(table):
             found = label_studio.from_rows(table, scheme, options, source=path)
         elif doccano.is_member_file(table):
             found = doccano.from_member(table, scheme, options, source=path)

@@ -35,6 +35,7 @@ def pull_files(
     round: str | None = None,
     raters: Mapping[str, str] | None = None,
     adopt: bool = False,
+    ignore_unknown: bool = False,
     options: TableOptions | None = None,
 ) -> Pulled:
     """Record Label Studio or doccano exports, or tables of ratings. If any file is faulty, nothing is recorded.
@@ -42,6 +43,7 @@ def pull_files(
     A task that curate made says whose it is. Any other needs the study's id of the post or author, and the
     person: `raters` gives the study's name for each name or number in the files. It goes to that person's
     assignment, and `round` says which if they had several. With `adopt`, unassigned work is taken too.
+    An item that is not in the study is an error, since its id may be mistyped, unless `ignore_unknown` is set.
     """
     options, paths = options or TableOptions(), [Path(file) for file in files]
     scheme = study.scheme if round is None else find_round(study, round).scheme
@@ -57,7 +59,9 @@ def pull_files(
         batches.append(_Batch(path, found or []))
     with open_ledger(study, write=True) as ledger:
         ledger.append("files", ((stored_path(study, path), False) for path in paths), once=True)
-        return _record(ledger, study, batches, round, raters or {}, adopt)
+        return _record(
+            ledger, study, batches, round, raters or {}, adopt=adopt, ignore_unknown=ignore_unknown
+        )
 
 
 def record_ratings(
@@ -67,7 +71,9 @@ def record_ratings(
     scheme = study.scheme if round is None else find_round(study, round).scheme
     found = _from_table(ratings.reset_index(drop=True), scheme, TableOptions(), "The ratings", rater="")
     with open_ledger(study, write=True) as ledger:
-        return _record(ledger, study, [_Batch("The ratings", found)], round, {}, adopt)
+        return _record(
+            ledger, study, [_Batch("The ratings", found)], round, {}, adopt=adopt, ignore_unknown=False
+        )
 
 
 def stored_path(study: Study, path: Path) -> str:
@@ -132,7 +138,9 @@ def _record(
     batches: list[_Batch],
     round: str | None,
     raters: Mapping[str, str],
+    *,
     adopt: bool,
+    ignore_unknown: bool,
 ) -> Pulled:
     pulled, checker = Pulled(), Checker(ledger)
     round = (
@@ -140,11 +148,11 @@ def _record(
         if round is None
         else next(name for name in checker.rounds if name.casefold() == round.casefold())
     )
-    loose = _match(study, checker, batches, round, raters, pulled)
+    loose = _match(study, checker, batches, round, raters)
     if loose and adopt:
         _adopt(ledger, study, loose, round)
-        pulled, checker = Pulled(), Checker(ledger)
-        loose = _match(study, checker, batches, round, raters, pulled)
+        checker = Checker(ledger)
+        loose = _match(study, checker, batches, round, raters)
     if loose:
         batch, made, rater, _, _ = loose[0]
         raise CurateError(
@@ -155,18 +163,24 @@ def _record(
     accounts = {(name, rater, unit): str(account) for name, rater, unit, account in projects}
     responses: list[Response] = []
     for batch in batches:
-        before = len(responses)
+        unknown = []
         for place, made in enumerate(batch.annotations):
             if made.item in checker.tasks:
                 account = accounts.get(checker.tasks[made.item][:3]) if made.rater.isdigit() else None
                 responses.append(checker.check(made.item, made, whole_form=True, account=account))
             elif place in batch.tasks:
                 responses.append(checker.check(batch.tasks[place], made, whole_form=False))
-        if len(responses) == before:
+            else:
+                unknown.append(made.row)
+        if not batch.annotations:
+            raise CurateError(f"{batch.source} holds no annotation.")
+        if unknown and not ignore_unknown:
             raise CurateError(
-                f"{batch.source} holds no annotation of this study's items. Each needs the id that posts.parquet "
-                "has for its post or author, or the post's exact text. Name the ids with --column item=NAME."
+                f"{batch.source}, row {some(dict.fromkeys(unknown))}: the item is not in this study. It needs the "
+                "id that posts.parquet has for its post or author (see --column item=NAME), or the post's exact "
+                "text. To leave such rows out, add --ignore-unknown."
             )
+        pulled.strangers += len(unknown)
     record(ledger, study, responses, pulled)
     return pulled
 
@@ -177,7 +191,6 @@ def _match(
     batches: list[_Batch],
     round: str | None,
     raters: Mapping[str, str],
-    pulled: Pulled,
 ) -> list[tuple[_Batch, Annotation, str, Unit, str]]:
     """Find each annotation's assignment, and return those that have none."""
     posts = study.posts()
@@ -200,8 +213,8 @@ def _match(
             item = made.item if made.item in units else by_text.get((made.text or "").strip(), "")
             rater = names.get(made.rater.casefold()) or names.get(made.rater.casefold().split("@")[0])
             if not item:
-                pulled.strangers += 1
-            elif rater is None:
+                continue
+            if rater is None:
                 strangers.add(made.rater)
             elif (rater, item) in tasks:
                 matched[place] = tasks[rater, item]

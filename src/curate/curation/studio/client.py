@@ -119,12 +119,13 @@ class Client:
                 raise CurateError(
                     f"{self.url} refused the token. Check that it is current, and for that server."
                 ) from None
-            if status == 404:
-                raise Missing(
-                    f"{self.url} answered 404. Check that it is the address of Label Studio."
-                ) from None
-            kind = Uncertain if status >= 500 or status in (408, 409, 429) else CurateError
-            raise kind(f"{self.url} answered {status}. Nothing is lost: run the command again.") from None
+            answer = f"{self.url} answered {status}."
+            if status >= 500 or status in (408, 409, 429):
+                raise Uncertain(f"{answer} Nothing is lost: run the command again.") from None
+            if status == 404 or status < 400:
+                kind = Missing if status == 404 else CurateError
+                raise kind(f"{answer} Check that it is the address of Label Studio itself.") from None
+            raise CurateError(f"{answer} Its version or its limit on uploads may not suit curate.") from None
         except (httpx.ConnectError, httpx.ConnectTimeout):
             raise Unreachable(
                 f"Cannot reach {self.url}. Check the address, its certificate, and that it is up."
