@@ -4,12 +4,10 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import pandas as pd
-
-from curate.curation.deidentify import load_key, pseudonym
+from curate.curation.deidentify import load_key
 from curate.curation.files import require_new_folder, write_text
 from curate.curation.rounds import list_rounds, round_assignments
-from curate.curation.simulation import simulate, simulate_ratings
+from curate.curation.simulation import Simulation, simulate, simulate_ratings
 from curate.curation.study import Study
 from curate.curation.tables import write_table
 
@@ -41,20 +39,14 @@ def demo_steps(folder: Path, *, authors: int, posts: int, seed: int) -> Iterator
         "anonymise private/raw.csv",
     )
 
-    key = load_key(study.key_path)
-    truth = made.labels.assign(
-        item=[pseudonym(key, *row) for row in made.labels[["unit", "item"]].to_numpy()]
-    )
     yield "Give each item to two annotators.", f"round --seed {seed}"
-    answers = _answer(study, truth, error=0.08, seed=seed)
-    yield "Simulated raters stand in for people at Label Studio.", f"pull {answers}"
+    answer_round(study, made, study.private / "ratings.csv", error=0.08, seed=seed)
+    yield "Simulated raters stand in for people at Label Studio.", "pull private/ratings.csv"
     yield "Measure how well they agree.", f"agreement --brief --html agreement.html --seed {seed}"
     yield "Send their disputes to the expert.", f"adjudicate --seed {seed}"
     if list_rounds(study)[-1].kind == "adjudication":
-        yield (
-            "The simulated expert rules on them.",
-            f"pull {_answer(study, truth, error=0.02, seed=seed + 1)}",
-        )
+        answer_round(study, made, study.private / "rulings.csv", error=0.02, seed=seed + 1)
+        yield "The simulated expert rules on them.", "pull private/rulings.csv"
 
     yield "Freeze the dataset.", f"release --seed {seed}"
     yield "Check it.", "verify releases/1.0.0"
@@ -66,10 +58,8 @@ def demo_steps(folder: Path, *, authors: int, posts: int, seed: int) -> Iterator
     yield "Apply the model to new authors.", "predict run private/new.csv -o predictions.csv"
 
 
-def _answer(study: Study, truth: pd.DataFrame, *, error: float, seed: int) -> str:
-    """Answer the latest round in a file, and give its path within the study."""
-    name = list_rounds(study)[-1].name
-    work = round_assignments(study, name).sort_values(["item", "rater"])
-    ratings = simulate_ratings(truth, study.scheme, work, error=error, seed=seed)
-    write_table(ratings, study.private / f"{name}.csv", private=True)
-    return f"private/{name}.csv --round {name}"
+def answer_round(study: Study, made: Simulation, out: Path, *, error: float, seed: int) -> None:
+    """Write simulated answers to the study's latest round, as a table that `curate pull` takes."""
+    work = round_assignments(study, list_rounds(study)[-1].name).sort_values(["item", "rater"])
+    truth = made.labels_under(load_key(study.key_path))
+    write_table(simulate_ratings(truth, study.scheme, work, error=error, seed=seed), out, private=True)

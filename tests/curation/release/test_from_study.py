@@ -22,8 +22,7 @@ def study(labelled, tmp_path):
 
 @pytest.fixture
 def answer(study, simulation):
-    key, truth = load_key(study.key_path), simulation.labels
-    truth = truth.assign(item=[pseudonym(key, *row) for row in truth[["unit", "item"]].to_numpy()])
+    truth = simulation.labels_under(load_key(study.key_path))
 
     def answered(planned, error=0.0):
         work = rounds.round_assignments(study, planned.name)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from curate.curation.deidentify import pseudonym
 from curate.curation.simulation.courses import simulate_courses
 from curate.curation.simulation.writer import Writer
 from curate.schemas import CORE_POST_COLUMNS, LABEL_COLUMNS, POST_DTYPES, CurateError
@@ -25,6 +26,12 @@ class Simulation:
             items = table["id" if unit == "post" else "author"]
             table[str(question)] = items.map(labels.set_index("item")["value"])
         return table
+
+    def labels_under(self, key: bytes) -> pd.DataFrame:
+        """The true labels, with the pseudonyms that their items have once de-identified with `key`."""
+        return self.labels.assign(
+            item=[pseudonym(key, *row) for row in self.labels[["unit", "item"]].to_numpy()]
+        )
 
 
 def simulate(
