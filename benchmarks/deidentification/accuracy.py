@@ -14,6 +14,7 @@ from pathlib import Path
 from measures import NAMES, Masker, curate_masker, lower_cased, over_masking, read_posts, recall, stock_masker
 
 from curate.curation.deidentify.card import MEASURED, tagger_checksum
+from curate.curation.deidentify.spelling import dictionary, medicine_log_odds
 from curate.curation.deidentify.terms import clinical_lists
 
 NUMBERS = {
@@ -28,11 +29,15 @@ NUMBERS = {
 
 
 def clinical_posts() -> list[dict]:
-    """Each unseen term in each sentence of its kind, capitalised, which is the harder case."""
+    """Each unseen term in each sentence of its kind, capitalised, which is the harder case.
+
+    The terms are taken out of the package's dictionary of medicines, so that only the models can keep them.
+    """
     unseen = tomllib.loads(Path(__file__).with_name("unseen_terms.toml").read_text(encoding="utf-8"))
     listed = {term for terms in clinical_lists().values() for term in terms}
     posts = []
     for kind, terms in unseen["terms"].items():
+        dictionary().difference_update(map(str.lower, terms))
         if overlap := listed & set(map(str.lower, terms)):
             raise SystemExit(
                 f"These terms are in the package's list, so they are not unseen: {sorted(overlap)}"
@@ -61,6 +66,7 @@ def measure(masker: Masker, data: Path) -> dict[str, float]:
     ):
         figures[f"synthetic: {name}"] = recall(posts, masked, types)
     posts = clinical_posts()
+    medicine_log_odds.cache_clear()
     kept: dict[str, list[bool]] = {"all": []}
     for post, characters in zip(posts, masker(posts), strict=True):
         (span,) = post["spans"]

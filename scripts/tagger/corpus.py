@@ -19,6 +19,11 @@ ROOT = Path(__file__).parents[2]
 GOLD = ["wnut17_train", "btc_a", "btc_b", "btc_e", "btc_f", "btc_g"]
 NAMES = ("PERSON", "LOCATION", "ORG")
 _FOUND_BY_RULE = re.compile(r"https?://\S+|@ ?\w+")
+_STAND_INS = {
+    **dict.fromkeys(("it", "meds", "medication", "medicine"), "drug"),
+    **dict.fromkeys(("depression", "adhd"), "condition"),
+    **dict.fromkeys(("therapy", "meditation"), "therapy"),
+}
 _UNSEEN = tomllib.loads((ROOT / "benchmarks/deidentification/unseen_terms.toml").read_text())["terms"]
 # The first word is what sets each of the benchmark's terms apart.
 UNSEEN = {WORD.findall(term.lower())[0] for terms in _UNSEEN.values() for term in terms}
@@ -96,6 +101,9 @@ class Corpus:
             s for s in taught if any(word.lower() in self.fillers.listed_drugs for word, _ in s)
         ]
         self.posts_people = [s for s in taught if len(s) < 28 and self._mentions(s)]
+        self.posts_vague = [
+            s for s in taught if len(s) < 22 and any(word.lower() in _STAND_INS for word, _ in s)
+        ]
         # Slang and typing errors are what a tagger mistakes for names.
         self.posts_odd = [
             s for s in taught if len(s) < 40 and any(self.fillers.is_odd(word) for word, _ in s)
@@ -123,6 +131,11 @@ class Corpus:
             for old in sentence
             for new in (self.fillers.fill("drug") if old[0].lower() in drugs else [old])
         ]
+
+    def _name_a_treatment(self, sentence: Sentence) -> Sentence:
+        """Put a clinical term where a post says `it` or `therapy`, for more settings than templates give."""
+        at = self.random.choice([at for at, (word, _) in enumerate(sentence) if word.lower() in _STAND_INS])
+        return sentence[:at] + self.fillers.fill(_STAND_INS[sentence[at][0].lower()]) + sentence[at + 1 :]
 
     def _swap_names(self, sentence: Sentence) -> Sentence:
         """Replace some names with others, and some with the blank that an earlier pass leaves."""
@@ -156,19 +169,20 @@ class Corpus:
             retyped.append((recase(word), label))
         return retyped
 
-    def epoch(self, plain_posts: int = 1200) -> list[Sentence]:
+    def epoch(self, plain_posts: int = 2000) -> list[Sentence]:
         def some(sentences: list[Sentence], count: int) -> list[Sentence]:
             return self.random.sample(sentences, min(count, len(sentences)))
 
         sentences = [
             *map(self._swap_names, self.named + self.posts_named),
-            *some(self.plain, len(self.plain) * 2 // 3),
+            *some(self.plain, len(self.plain) // 2),
             *some(self.posts, plain_posts),
             *some(self.posts_odd, 1200),
             *map(self._name_someone, some(self.posts_people, 900)),
             *map(self._swap_drugs, some(self.posts_drugs, 600)),
-            *(self._from_template("clinical") for _ in range(2200)),
-            *(self._swap_names(self._from_template("personal")) for _ in range(2200)),
+            *map(self._name_a_treatment, some(self.posts_vague, 2000)),
+            *(self._from_template("clinical") for _ in range(1200)),
+            *(self._swap_names(self._from_template("personal")) for _ in range(1500)),
         ]
         retyped = map(self._retype, sentences)
         return [s for s in retyped if s and not any(word.lower() in UNSEEN for word, _ in s)]

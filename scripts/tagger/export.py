@@ -1,6 +1,8 @@
 """Write the tuned tagger into the package as 8-bit ONNX, with its vocabulary and the list of everyday words.
 
-python scripts/tagger/export.py WORK [WEIGHTS]
+python scripts/tagger/export.py WORK WEIGHTS...
+
+The weights of several runs from one start are averaged, which finds more unseen names than any one of them.
 
 The graph is built by hand from ONNX Runtime's fused operators. A traced one does not fuse as well, and keeps
 the word embeddings, which are half of the model, at full size.
@@ -19,6 +21,7 @@ from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper, numpy_helper
 
 from curate.curation.deidentify.terms import DATA
+from curate.curation.files import atomic_file
 
 BASE = "intfloat/e5-small-v2"
 HEADS = 12
@@ -63,7 +66,8 @@ class Graph:
         output = helper.make_tensor_value_info(self.nodes[-1].output[0], TensorProto.FLOAT, None)
         graph = helper.make_graph(self.nodes, path.stem, inputs, [output], self.stored)
         operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        onnx.save(helper.make_model(graph, opset_imports=operators, ir_version=8), path)
+        with atomic_file(path) as draft:
+            onnx.save(helper.make_model(graph, opset_imports=operators, ir_version=8), draft)
 
 
 def export_tagger(weights: dict[str, np.ndarray]) -> None:
@@ -113,7 +117,9 @@ def export_everyday_words(work: Path) -> None:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    state_dict = torch.load(folder / (sys.argv[2] if len(sys.argv) > 2 else "tagger.pt"))
-    export_tagger({name: value.numpy() for name, value in state_dict.items()})
+    runs = [torch.load(folder / name) for name in sys.argv[2:]]
+    mean = {name: sum(run[name] for run in runs) / len(runs) for name in runs[0]}
+    torch.save(mean, folder / "mean.pt")
+    export_tagger({name: value.numpy() for name, value in mean.items()})
     export_everyday_words(folder)
     shutil.copyfile(hf_hub_download(BASE, "vocab.txt"), DATA / "vocab.txt")

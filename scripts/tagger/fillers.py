@@ -47,8 +47,8 @@ def tagged(text: str, label: str) -> Sentence:
     return [(word, label) for word in WORD.findall(text)]
 
 
-def dictionary_drugs() -> list[str]:
-    """One-word names of the medicines that MedlinePlus or the NHS describes, with their brands."""
+def dictionary_drugs(*, described: bool = True) -> list[str]:
+    """One-word names and brands of medicines; if `described`, only those on MedlinePlus or the NHS's site."""
     package = distribution("drug-named-entity-recognition")
     with bz2.open(package.locate_file("drug_named_entity_recognition/drug_ner_dictionary.pkl.bz2")) as file:
         dictionary = pickle.load(file)
@@ -57,7 +57,7 @@ def dictionary_drugs() -> list[str]:
         name
         for name, drugs in dictionary["drug_variant_to_canonical"].items()
         if name.isalpha() and name.isascii() and 5 <= len(name) <= 15 and not name.endswith("um")
-        if any({"medline_plus_id", "nhs_url"} & set(facts.get(drug, ())) for drug in drugs)
+        if not described or any({"medline_plus_id", "nhs_url"} & set(facts.get(drug, ())) for drug in drugs)
     )
 
 

@@ -16,8 +16,8 @@ from curate.curation.deidentify.terms import DATA
 sys.path.append(str(ROOT / "benchmarks/deidentification"))
 from measures import NAMES, curate_masker, lower_cased, over_masking, recall
 
-#: The tagger's threshold is the lowest that over-masks no more than this per cent of words, in either case.
-OVER_MASKING = 2.8
+#: The tagger's threshold is the highest that finds this per cent of names, as written and lower-cased alike.
+RECALL = 96
 #: The gate's is the highest that costs no more than these points of recall.
 GATE_COST = 0.3
 
@@ -29,7 +29,7 @@ def main(data: Path) -> None:
     remembered = cache(lambda *sentence: read(*map(list, sentence)))
     tagger._read = lambda *sentence: remembered(*map(tuple, sentence))
 
-    def measure(threshold: float, gate: float) -> tuple[float, float]:
+    def measure(threshold: float, gate: float) -> float:
         tagger.threshold, tagger.gate_threshold = threshold, gate
         masked = [(part, curate_masker(part)) for part in (posts, lower_cased(posts))]
         recalls, overs = [recall(*pair, NAMES) for pair in masked], [over_masking(*pair) for pair in masked]
@@ -40,17 +40,12 @@ def main(data: Path) -> None:
             *(f"{o:.2f}" for o in overs),
             flush=True,
         )
-        return sum(recalls) / 2, max(overs)
+        return min(recalls)
 
-    for threshold in (0.03, 0.05, 0.07, 0.1, 0.13, 0.16, 0.2, 0.25, 0.3, 0.4, 0.5):
-        best, over = measure(threshold, 0)
-        if over <= OVER_MASKING:
+    for threshold in (0.1, 0.07, 0.05, 0.04, 0.03, 0.02):
+        if (best := measure(threshold, 0.001)) >= RECALL:
             break
-    gate = next(
-        g
-        for g in (0.05, 0.03, 0.02, 0.015, 0.01, 0.005, 0.002, 0)
-        if measure(threshold, g)[0] >= best - GATE_COST
-    )
+    gate = next(gate for gate in (0.02, 0.01, 0.005, 0.001) if measure(threshold, gate) >= best - GATE_COST)
     (DATA / "thresholds.json").write_text(json.dumps({"tagger": threshold, "gate": gate}) + "\n")
 
 

@@ -4,8 +4,9 @@ Each name is imported on first use, so that the keys and the gate load neither p
 Presidio recognisers are in `curate.curation.deidentify.recognisers`.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from curate.curation.lazy import lazy_names
 
 if TYPE_CHECKING:
     from curate.curation.deidentify.card import describe_detector
@@ -14,15 +15,6 @@ if TYPE_CHECKING:
     from curate.curation.deidentify.raw import find_raw
     from curate.curation.deidentify.review import forget_posts
     from curate.curation.deidentify.run import RunOptions, Summary, anonymise_file
-
-_HOMES = {
-    "card": ("describe_detector",),
-    "frames": ("anonymise_posts", "mask_texts"),
-    "keys": ("default_key_path", "is_pseudonym", "load_key", "pseudonym"),
-    "review": ("forget_posts",),
-    "raw": ("find_raw",),
-    "run": ("RunOptions", "Summary", "anonymise_file"),
-}
 
 __all__ = [
     "RunOptions",
@@ -39,9 +31,12 @@ __all__ = [
     "pseudonym",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_names(
+    __name__,
+    card=["describe_detector"],
+    frames=["anonymise_posts", "mask_texts"],
+    keys=["default_key_path", "is_pseudonym", "load_key", "pseudonym"],
+    raw=["find_raw"],
+    review=["forget_posts"],
+    run=["RunOptions", "Summary", "anonymise_file"],
+)

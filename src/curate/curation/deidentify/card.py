@@ -19,7 +19,9 @@ def _checksum(paths: list[Path]) -> str:
 
 def tagger_checksum() -> str:
     """One SHA-256 for the shipped tagger's weights, vocabulary and thresholds."""
-    return _checksum([DATA / name for name in ("tagger.onnx", "gate.onnx", "vocab.txt", "thresholds.json")])
+    return _checksum(
+        [DATA / name for name in ("tagger.onnx", "gate.onnx", "spelling.npy", "vocab.txt", "thresholds.json")]
+    )
 
 
 def describe_detector(settings: DeidentifySettings | None = None) -> dict[str, Any]:

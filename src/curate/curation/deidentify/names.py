@@ -1,5 +1,6 @@
 """People, places and organisations: from a tagger's chances to spans, and from one mention to the rest."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,26 +8,29 @@ from itertools import groupby
 import numpy as np
 
 from curate.curation.deidentify.spans import BLANK, LETTER, Span
+from curate.curation.deidentify.spelling import medicine_log_odds
 from curate.curation.deidentify.taggers import LABELS, Chances, Tagger
 from curate.curation.deidentify.terms import (
     Terms,
     clinical_phrases,
     clinical_words,
     everyday_words,
-    resembles_a_drug,
 )
 from curate.curation.deidentify.words import windows
 
 #: Above this score a name is taken as sure, and stays off the review sheet.
 SURE = 0.6
-#: A word that scores this share of the threshold is left, but shown to the reviewer.
-NEAR = 0.5
+#: A word that scores this share of the threshold is masked beside a name. Alone, it is shown to the reviewer.
+NEAR = 0.3
 
 _NAMES = slice(1, 5)
-_CLINICAL = LABELS.index("CLINICAL")
+_ORG, _CLINICAL = LABELS.index("ORG"), LABELS.index("CLINICAL")
+_LEAST_ODDS = 0.02  # The tagger is never surer than this that a word is no medicine.
+_MEDICINE = -1.0  # Log odds. On held-out tweets, this costs a sixth of a point of recall.
 _INSIDE_A_NAME = {"-", "'", "’", ".", "&", "_"}
 _ENDINGS = {"s", "t", "m", "d", "ll", "ve", "re"}
-_TITLES = {"dr", "mr", "mrs", "ms", "miss", "prof", "doctor", "nurse"}
+_ROLES = {"dr", "doctor", "nurse"}  # They tell an annotator who is meant, and name nobody.
+_TITLES = {*_ROLES, "mr", "mrs", "ms", "miss", "prof"}
 _DOSE = re.compile(r"\d+(?:mg|mcg|ml|g)", re.IGNORECASE)
 _LETTERS = re.compile(f"{LETTER}+")
 _REST_OF_TOKEN = re.compile(rf"(?:\\?_+{LETTER}*)*")
@@ -50,10 +54,20 @@ def find_names(text: str, tagger: Tagger, keep: Terms, seen: Seen) -> tuple[list
             continue
         scores = chances[:, _NAMES].sum(axis=1)
         flagged = _flagged(words, chances, np.flatnonzero(scores > NEAR * tagger.threshold).tolist(), keep)
-        masked = [at for at in flagged if scores[at] > tagger.threshold]
+        passed = {at for at in flagged if scores[at] > tagger.threshold}
+        masked = [
+            at
+            for at in flagged
+            if at in passed or _completes(words[at][0], scores, passed & {at - 1, at + 1})
+        ]
         names += _spans(words, chances, masked)
         near += _spans(words, chances, [at for at in flagged if at not in masked])
     return names, near
+
+
+def _completes(word: str, scores: Chances, neighbours: set[int]) -> bool:
+    """Half of `Willow Lodge` would give the place away."""
+    return word.isalpha() and any(scores[at] > SURE for at in neighbours)
 
 
 def _flagged(words: list[re.Match[str]], chances: Chances, suspects: list[int], keep: Terms) -> list[int]:
@@ -68,24 +82,38 @@ def _flagged(words: list[re.Match[str]], chances: Chances, suspects: list[int], 
         word = words[at][0].lower()
         if word[0] == BLANK or not _LETTERS.match(word) or word in clinical_words() or _DOSE.fullmatch(word):
             return True
-        if word in _TITLES or (word in _ENDINGS and at > 0 and words[at - 1][0] in "'’´"):
+        if word in _ROLES or (word in _ENDINGS and at > 0 and words[at - 1][0] in "'’´"):
             return True
         if any(start <= words[at].start() - first < end for start, end in kept):
             return True
-        name, clinical = chances[at, _NAMES].sum(), chances[at, _CLINICAL]
-        return bool(clinical > name or (clinical > name / 20 and resembles_a_drug(word)))
+        before = [word[0].lower() for word in words[max(at - 2, 0) : at] if word[0] != "."]
+        titled = bool(before) and before[-1] in _TITLES
+        return _is_clinical(word, chances[at], by_spelling=not titled)
 
     return [at for at in suspects if not stays(at)]
 
 
+def _is_clinical(word: str, chances: Chances, *, by_spelling: bool) -> bool:
+    """Weigh the tagger's odds, which come mostly from the setting, with the word's own spelling."""
+    log_odds = math.log(max(chances[_CLINICAL] / chances[_NAMES].sum(), _LEAST_ODDS))
+    if log_odds > 0 or not by_spelling or len(word) < 5 or not word.isalpha() or word in everyday_words():
+        return log_odds > 0
+    return log_odds + medicine_log_odds(word) > _MEDICINE
+
+
 def _spans(words: list[re.Match[str]], chances: Chances, masked: list[int]) -> Iterator[Span]:
-    """Join neighbouring words, also across the mark in `O'Brien` or `Mary-Jane`."""
+    """Join neighbouring words, also across the mark in `O'Brien`, `Mary-Jane` or `St Mary's Hospital`."""
     text = words[0].string
     groups: list[list[int]] = []
     for at in masked:
         apart = at - groups[-1][-1] if groups else 0
         mark = words[at - 1]
-        if apart == 1 or (apart == 2 and mark[0] in _INSIDE_A_NAME and mark.end() == words[at].start()):
+        possessive = apart == 3 and words[at - 2][0] in "'’" and mark[0] in "sS" and chances[at, _ORG] > SURE
+        if (
+            apart == 1
+            or possessive
+            or (apart == 2 and mark[0] in _INSIDE_A_NAME and mark.end() == words[at].start())
+        ):
             groups[-1].append(at)
         else:
             groups.append([at])

@@ -40,7 +40,7 @@ class ShippedTagger:
     """
 
     #: The words on each side of the gate's suspects that the transformer reads.
-    context = 10
+    context = 8
 
     def __init__(self) -> None:
         import onnxruntime

@@ -1,10 +1,9 @@
 """Lists of words: the clinical terms that are kept, a study's own terms, and everyday English."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from curate.curation.deidentify.spans import LETTER, Span
@@ -50,12 +49,6 @@ def clinical_words() -> frozenset[str]:
 def clinical_phrases() -> Terms:
     """The shipped terms of several words."""
     return Terms(term for terms in clinical_lists().values() for term in terms if not term.isalnum())
-
-
-@lru_cache(maxsize=10_000)
-def resembles_a_drug(word: str) -> bool:
-    """Whether a lower-case word is a slip or two away from a listed drug."""
-    return len(word) >= 6 and bool(difflib.get_close_matches(word, clinical_lists()["drugs"], 1, 0.8))
 
 
 @cache
