@@ -22,7 +22,7 @@ def posts():
             "id": ["a1", "b2", "c3", "d4", "e5"],
             "author": ["Sam_01", "ThrowAway_77", "sam_01", None, "[deleted]"],
             "created_at": times,
-            "anchor_at": times + pd.Timedelta(days=30),
+            "anchor_at": times[[0, 1, 0, 3, 4]],
             "community": ["bipolar", "bipolar", "u_Sam_01", "sleep", "sleep"],
             "text": ["I am sam_01", "me too", "better now", "hello", None],
             "parent_id": [None, "t3_a1", "t1_b2", None, None],
@@ -49,7 +49,20 @@ def test_an_authors_times_move_together_and_unknown_authors_apart(posts):
     moved = (out["created_at"].array - posts["created_at"].array).tolist()
     assert moved[0] == moved[2]
     assert len(set(moved)) == 4
-    assert (out["anchor_at"].array - out["created_at"].array == pd.Timedelta(days=30)).all()
+    assert out["anchor_at"].tolist() == out["created_at"].iloc[[0, 1, 0, 3, 4]].tolist()
+
+
+@given(st.lists(st.integers(-(10**7), 10**7).filter(bool), min_size=1, max_size=6))
+def test_a_known_anchor_is_blurred_with_the_same_posts_before_it(seconds):
+    anchor = pd.Timestamp("2021-01-01", tz="UTC")
+    times = anchor + pd.to_timedelta(seconds, unit="s")
+    posts = pd.DataFrame({"author": "sam", "created_at": times, "anchor_at": anchor, "text": ""})
+    out = anonymise_posts(posts, key=KEY)
+    assert (out["created_at"] < out["anchor_at"]).tolist() == [second < 0 for second in seconds]
+    (blur,) = set(out["anchor_at"] - (out["created_at"] - times) - anchor)
+    assert abs(blur) <= pd.Timedelta(days=14)
+    assert blur or min(map(abs, seconds)) < 1000
+    pd.testing.assert_frame_equal(anonymise_posts(out, key=KEY), out)
 
 
 @given(st.text())

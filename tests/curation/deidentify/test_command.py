@@ -136,6 +136,10 @@ def test_in_a_study_the_posts_join_it_under_its_key_and_settings(curate, raw):
     forget_posts(study.private, [posts["id"][2]])
     assert "moved to" not in sheet.read_text()
 
+    study.bar_author(posts["author"][2])
+    assert "has withdrawn: 2" in curate("anonymise", raw).stdout
+    assert "moved to" not in sheet.read_text()
+
     study.key_path.unlink()
     assert "key is gone" in curate("anonymise", raw, fails=True).output
 

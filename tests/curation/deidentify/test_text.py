@@ -41,6 +41,7 @@ def test_names_go_in_any_letter_case(recase):
         "Two weeks ago, on Tuesday, I was told it's Bipolar II with ADHD, so I start DBT and EMDR.",
         "Samaritans are on 116 123, or text 741741, or call 988.",
         "I switched from Seroquil to Lamictel, then Abilfy.",
+        "I'm 27m and left bc my amygdala and my GAD won't rest, god help me.",
         "They put me on Zolvexa 20mg last week.",
         "I stopped taking Brexanolone because of Stevens-Johnson syndrome.",
     ],

@@ -98,6 +98,7 @@ def _show(summary: "Summary") -> None:
         click.echo(f"  {kind:<10}{count:>9,}")
     counts = {
         "Posts whose text had been removed": summary.removed,
+        "Posts left without text because their author has withdrawn": summary.withdrawn,
         "Cells that were cut short": summary.cut_cells,
         "Posts already done before the last run stopped": summary.resumed,
         "Review decisions applied": summary.decisions,

@@ -4,12 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from curate.curation.deidentify.columns import (
-    deidentify_columns,
-    first_replies,
-    kept_columns,
-    needs_reply_delay,
-)
+from curate.curation.deidentify.columns import Columns, kept_columns
 from curate.curation.deidentify.shards import Job, detect
 from curate.curation.deidentify.spans import replace
 from curate.curation.tables import clean_text
@@ -64,8 +59,7 @@ def anonymise_posts(
             "The posts have no column `text`. Read them with curate.curation.tables.read_posts."
         )
     kept = kept_columns(list(posts.columns), keep, source="The table")
-    replied_at = first_replies([posts]) if needs_reply_delay(posts) else None
-    out = deidentify_columns(posts, key, keep=kept, replied_at=replied_at)
+    out = Columns(key, lambda: [posts]).deidentify(posts, kept)
     texts = mask_texts(posts["text"], authors=posts.get("author"), settings=settings, workers=workers)
     out["text"] = pd.array(texts, dtype="str")
     return out

@@ -27,11 +27,13 @@ _NAMES = slice(1, 5)
 _ORG, _CLINICAL = LABELS.index("ORG"), LABELS.index("CLINICAL")
 _LEAST_ODDS = 0.02  # The tagger is never surer than this that a word is no medicine.
 _MEDICINE = -1.0  # Log odds. On held-out tweets, this costs a sixth of a point of recall.
+_PLAIN = 0.25
 _INSIDE_A_NAME = {"-", "'", "’", ".", "&", "_"}
 _ENDINGS = {"s", "t", "m", "d", "ll", "ve", "re"}
 _ROLES = {"dr", "doctor", "nurse"}  # They tell an annotator who is meant, and name nobody.
 _TITLES = {*_ROLES, "mr", "mrs", "ms", "miss", "prof"}
-_DOSE = re.compile(r"\d+(?:mg|mcg|ml|g)", re.IGNORECASE)
+# A dose, an age and sex such as 27m or F19, and `because` as people shorten it. BC is a place.
+_SHORTHAND = re.compile(r"(?i:\d+(?:mg|mcg|ml|g)|\d\d[mf]|[mf]\d\d)|[Bb]c")
 _LETTERS = re.compile(f"{LETTER}+")
 _REST_OF_TOKEN = re.compile(rf"(?:\\?_+{LETTER}*)*")
 _START_OF_TOKEN = re.compile(rf"(?:{LETTER}{{0,30}}\\?_){{1,4}}\Z")
@@ -54,7 +56,8 @@ def find_names(text: str, tagger: Tagger, keep: Terms, seen: Seen) -> tuple[list
             continue
         scores = chances[:, _NAMES].sum(axis=1)
         flagged = _flagged(words, chances, np.flatnonzero(scores > NEAR * tagger.threshold).tolist(), keep)
-        passed = {at for at in flagged if scores[at] > tagger.threshold}
+        cased = not "".join(key).islower()
+        passed = {at for at in flagged if scores[at] > _bar(key[at], tagger.threshold, cased=cased)}
         masked = [
             at
             for at in flagged
@@ -63,6 +66,11 @@ def find_names(text: str, tagger: Tagger, keep: Terms, seen: Seen) -> tuple[list
         names += _spans(words, chances, masked)
         near += _spans(words, chances, [at for at in flagged if at not in masked])
     return names, near
+
+
+def _bar(word: str, threshold: float, *, cased: bool) -> float:
+    """Where a writer uses capitals, an everyday word without one is seldom a name."""
+    return max(threshold, _PLAIN) if cased and word in everyday_words() else threshold
 
 
 def _completes(word: str, scores: Chances, neighbours: set[int]) -> bool:
@@ -79,8 +87,16 @@ def _flagged(words: list[re.Match[str]], chances: Chances, suspects: list[int], 
     kept = keep.find(sentence) + clinical_phrases().find(sentence)
 
     def stays(at: int) -> bool:
-        word = words[at][0].lower()
-        if word[0] == BLANK or not _LETTERS.match(word) or word in clinical_words() or _DOSE.fullmatch(word):
+        written = words[at][0]
+        word = written.lower()
+        if (
+            word[0] == BLANK
+            or not _LETTERS.match(word)
+            or word in clinical_words()
+            or _SHORTHAND.fullmatch(written)
+        ):
+            return True
+        if word == "r" and text.startswith("/", words[at].end()):
             return True
         if word in _ROLES or (word in _ENDINGS and at > 0 and words[at - 1][0] in "'’´"):
             return True

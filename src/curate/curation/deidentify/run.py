@@ -44,6 +44,7 @@ class Summary:
     dropped: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     removed: int = 0
+    withdrawn: int = 0
     cut_cells: int = 0
     doubtful: int = 0
     decisions: int = 0
@@ -96,13 +97,15 @@ def anonymise_file(
     decisions = review.read_decisions(sorted(sheets))
     summary.decisions = len(decisions)
     settings = _combined(settings, study, decisions)
-    run = _Run(source, summary, load_key(summary.key_file), decisions, options)
+    run = _Run(
+        source, summary, load_key(summary.key_file), decisions, study.withdrawn() if study else set(), options
+    )
     folder = (
         cache_dir("anonymise") / digest(run.key, "run", f"{source.resolve()}\0{summary.out.resolve()}")[:16]
     )
     checkpoints = Checkpoints(folder, run.key, fingerprint(settings))
 
-    jobs = run.jobs(list(keep), every_field=out is None)
+    jobs = run.jobs(list(keep), for_study=out is None)
     findings = detect(jobs, settings, workers=workers, scheduler=options.scheduler, checkpoints=checkpoints)
     with ExitStack() as stack:
         lines = None
@@ -167,60 +170,51 @@ def _located(name: str, root: Path) -> str:
     return str((root / name).absolute()) if (root / re.sub(r"(?<=\.py):\w+\Z", "", name)).exists() else name
 
 
+@dataclass
 class _Run:
     """The two ends of the stream: rows become jobs, and findings become rows, with a queue between."""
 
-    def __init__(
-        self, source: Path, summary: Summary, key: bytes, decisions: review.Decisions, options: RunOptions
-    ) -> None:
-        self.source, self.summary, self.key, self.decisions, self.options = (
-            source,
-            summary,
-            key,
-            decisions,
-            options,
-        )
-        self.timezone = columns.zone(options.timezone)
-        self.sheet = review.Sheet()
-        self._waiting: deque[tuple[pd.DataFrame, list[Job]]] = deque()
+    source: Path
+    summary: Summary
+    key: bytes
+    decisions: review.Decisions
+    withdrawn: set[str]
+    options: RunOptions
+    sheet: review.Sheet = field(default_factory=review.Sheet)
+    _waiting: deque[tuple[pd.DataFrame, list[Job]]] = field(default_factory=deque)
 
     def _read(self) -> Iterator[pd.DataFrame]:
         return iter_posts(self.source, self.options.table, verbatim=True, size=2000)
 
-    def jobs(self, keep: list[str], *, every_field: bool) -> Iterator[Job]:
+    def jobs(self, keep: list[str], *, for_study: bool) -> Iterator[Job]:
+        """A study's posts have every core column; a file's have those that it came with, and an id."""
+        cleaner = columns.Columns(self.key, self._read, columns.zone(self.options.timezone))
         chunks = self._read()
         first = next(chunks)
         found, summary = first.attrs["columns"], self.summary
         kept = columns.kept_columns(list(first.columns), keep, source=self.source, roles=found.values())
-        # Outside a study, a kept column that only shares a field's name gets that name back.
-        names = {
-            name: name.removesuffix("_in_file") for name in kept if name.removesuffix("_in_file") not in first
-        }
-        names = {} if every_field else names
-        summary.kept = [names.get(name, name) for name in kept]
-        summary.dropped = [
-            name.removesuffix("_in_file") for name in first.attrs["unknown"] if name not in kept
-        ]
-        absent = (
-            {"author", "created_at", "community"}
-            - found.keys()
-            - ({"author"} if first.attrs["listed"] else set())
-        )
-        replied_at = columns.first_replies(self._read()) if columns.needs_reply_delay(first) else None
+        # The reader renames a column that only shares a field's name. Outside a study it gets its name back.
+        own_names = {name: name.removesuffix("_in_file") for name in first.attrs["unknown"]}
+        restored = {name: own_names[name] for name in kept if not for_study and own_names[name] not in first}
+        summary.kept = [restored.get(name, name) for name in kept]
+        summary.dropped = [own for name, own in own_names.items() if name not in kept]
+        optional = ["created_at", "community", *([] if first.attrs["listed"] else ["author"])]
+        absent = [name for name in optional if name not in found and not for_study]
         for chunk in chain([first], chunks):
             summary.removed += chunk.attrs["removed"]
             summary.cut_cells += chunk.attrs["cut_cells"]
-            posts = chunk if every_field else chunk.drop(columns=list(absent))
-            safe = columns.deidentify_columns(
-                posts, self.key, keep=kept, timezone=self.timezone, replied_at=replied_at
-            )
-            jobs = [self._job(*post) for post in zip(chunk["text"], chunk["author"], safe["id"], strict=True)]
-            self._waiting.append((safe.rename(columns=names), jobs))
+            safe = cleaner.deidentify(chunk.drop(columns=absent), kept)
+            if "author" in safe:  # With no text, a withdrawn author reaches no sheet, worker or output.
+                gone = safe["author"].isin(self.withdrawn)
+                safe["text"] = safe["text"].mask(gone, "")
+                summary.withdrawn += int(gone.sum())
+            jobs = [self._job(*post) for post in zip(safe["text"], chunk["author"], safe["id"], strict=True)]
+            self._waiting.append((safe.rename(columns=restored), jobs))
             yield from jobs
 
     def _job(self, text: str, author: object, post: str) -> Job:
         keep, mask = (tuple(terms.get(post, ())) for terms in (self.decisions.keep, self.decisions.mask))
-        return job(text, author)._replace(keep=keep, mask=mask)
+        return job(text, author if text else None)._replace(keep=keep, mask=mask)
 
     def chunks(self, findings: Iterator[Findings], lines: IO[str] | None) -> Iterator[pd.DataFrame]:
         summary = self.summary
