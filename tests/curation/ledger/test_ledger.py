@@ -82,3 +82,15 @@ def test_two_commands_at_once_take_turns(small_study, tmp_path):
     with open_ledger(study) as ledger:
         assert ledger.rows("SELECT count(*) FROM responses") == [(600,)]
         assert ledger.rows("PRAGMA integrity_check") == [("ok",)]
+
+
+def test_an_erasure_leaves_no_byte_in_a_ledger_of_many_pages(small_study):
+    study = small_study(posts=3000)
+    plan_round(study)
+    before = round_assignments(study)
+    theirs = before["author"].isin(before["author"].unique()[::3])
+    with open_ledger(study, write=True) as ledger:
+        ledger.erase(set(before.loc[theirs, "item"]))
+    content = study.ledger_path.read_bytes()
+    assert sum(trace.encode() in content for trace in set(before.loc[theirs, ["task", "item"]].stack())) == 0
+    assert round_assignments(study).equals(before[~theirs].reset_index(drop=True))

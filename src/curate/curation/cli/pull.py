@@ -14,6 +14,7 @@ from curate.curation.cli.options import (
     study_option,
     table_options,
 )
+from curate.curation.cli.push import timeout_option
 from curate.curation.study import Study
 from curate.schemas import TableOptions
 
@@ -31,13 +32,7 @@ from curate.schemas import TableOptions
 )
 @click.option("--adopt", is_flag=True, help="Also take work in FILES that no round assigned.")
 @click.option("--ignore-unknown", is_flag=True, help="Leave out items in FILES that are not in the study.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=600,
-    show_default=True,
-    help="Seconds to wait for an answer.",
-)
+@timeout_option
 @table_options(labels=True)
 @study_option
 @json_option

@@ -9,6 +9,14 @@ from curate.curation.cli.options import json_option, note, pairs, print_json, st
 from curate.curation.report import Table
 from curate.curation.study import Study
 
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=600,
+    show_default=True,
+    help="Seconds to wait for an answer.",
+)
+
 
 @click.command()
 @click.option("--round", "name", metavar="NAME", help="Only this round. By default, all unfinished work.")
@@ -20,13 +28,7 @@ from curate.curation.study import Study
     callback=pairs,
     help="A person's account on a team's server, where their name does not find it.",
 )
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=600,
-    show_default=True,
-    help="Seconds to wait for an answer.",
-)
+@timeout_option
 @study_option
 @json_option
 def command(

@@ -25,7 +25,7 @@ def command() -> None:
 
 def _warn_of_install() -> None:
     if not installer.is_installed():
-        note(f"Installing Label Studio in {installer.home()}. It takes a few minutes and about 750 MB, once.")
+        note(f"Installing Label Studio in {installer.home()}. It takes a few minutes and about 900 MB, once.")
 
 
 def _show(servers: Iterable[Server], *, as_json: bool) -> None:

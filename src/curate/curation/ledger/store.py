@@ -33,6 +33,7 @@ class Ledger:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._erased = False
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """A query's rows, as tuples."""
@@ -59,6 +60,7 @@ class Ledger:
         for table in ("assignments", "givens", "decisions", "repairs"):
             self.rows(f"DELETE FROM {table} WHERE item IN (SELECT value FROM json_each(?))", listed)
         self._guard()
+        self._erased = True
 
     def _tables(self) -> list[str]:
         return [name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
@@ -100,6 +102,8 @@ def open_ledger(study: Study, *, write: bool = False) -> Iterator[Ledger]:
                 ledger._create()
             yield ledger
             connection.execute("COMMIT")
+            if ledger._erased:  # A page that was once split can keep a stray copy of a deleted row.
+                connection.execute("VACUUM")
     except sqlite3.DatabaseError as error:
         remedies = {
             "SQLITE_BUSY": "Another command is still using it. Try again when that has finished.",
@@ -113,4 +117,4 @@ def open_ledger(study: Study, *, write: bool = False) -> Iterator[Ledger]:
         remedy = remedies.get("_".join(getattr(error, "sqlite_errorname", "").split("_")[:2]))
         if remedy is None:
             raise
-        raise CurateError(f"{path} was not changed. {remedy}") from None
+        raise CurateError(f"{path} could not be used. {remedy}") from None
