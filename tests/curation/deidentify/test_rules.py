@@ -75,6 +75,7 @@ IDENTIFIERS = {
         "at «2021-03-04 10:22:01» exactly",
         "on «4.3.21»",
     ],
+    "PERSON": ["my friend «April» came", "then «June» said so", "I told «May»."],
     "ADDRESS": [
         "I live at «42 Maple Street, Apt 4B, Springfield, IL 62704» and hate it",
         "im at «42 maple street» now",
@@ -107,6 +108,7 @@ HARMLESS = [
     "see r/bipolar, thank you/sorry",
     "b12 2nd dose, 5-HTP, covid-19",
     "via text 2 days ago",
+    "my friend may come in April, and my doctor in June said no",
 ]
 
 

@@ -42,6 +42,7 @@ def test_names_go_in_any_letter_case(recase):
         "Samaritans are on 116 123, or text 741741, or call 988.",
         "I switched from Seroquil to Lamictel, then Abilfy.",
         "I'm 27m and left bc my amygdala and my GAD won't rest, god help me.",
+        "Call Beyond Blue 1300 22 4636, or 1-800-SUICIDE, Nana said.",
         "They put me on Zolvexa 20mg last week.",
         "I stopped taking Brexanolone because of Stevens-Johnson syndrome.",
     ],

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from curate.curation.deidentify.addresses import ADDRESS_RULES, grow
-from curate.curation.deidentify.names import SURE, Seen, find_names, own_username, recurrences
+from curate.curation.deidentify.names import (
+    MONTH_NAME_RULES,
+    SURE,
+    Seen,
+    find_names,
+    own_username,
+    recurrences,
+)
 from curate.curation.deidentify.numbers import NUMBER_RULES
 from curate.curation.deidentify.online import NAMED_HANDLE_RULES, ONLINE_RULES
 from curate.curation.deidentify.rules import apply_rules
@@ -14,6 +21,8 @@ from curate.curation.deidentify.spans import BLANK, TYPES, Span, blank, merge, p
 from curate.curation.deidentify.taggers import load_tagger
 from curate.curation.deidentify.terms import Terms, clinical_phrases
 from curate.schemas import DeidentifySettings
+
+_RULES = ONLINE_RULES + NUMBER_RULES + NAMED_HANDLE_RULES + MONTH_NAME_RULES
 
 # A CSV file puts this before a text that a spreadsheet would take for a formula. It is no part of the post.
 _FORMULA_GUARD = re.compile(r"\A'(?=[\s=+@-])")
@@ -77,7 +86,7 @@ class Detector:
         return merge(self._by_rule(text, None, self._keep, self._mask))
 
     def _by_rule(self, text: str, author: str | None, kept: Terms, masked: Terms) -> list[Span]:
-        found = kept.spare(text, apply_rules(ONLINE_RULES + NUMBER_RULES + NAMED_HANDLE_RULES, text))
+        found = kept.spare(text, apply_rules(_RULES, text))
         rest = blank(text, found)
         addresses = kept.spare(rest, apply_rules(ADDRESS_RULES, rest))
         found += [grow(rest, span) for span in addresses]

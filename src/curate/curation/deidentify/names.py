@@ -7,6 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
+from curate.curation.deidentify.numbers import crisis_lines
+from curate.curation.deidentify.rules import Rule
 from curate.curation.deidentify.spans import BLANK, LETTER, Span
 from curate.curation.deidentify.spelling import medicine_log_odds
 from curate.curation.deidentify.taggers import LABELS, Chances, Tagger
@@ -24,7 +26,8 @@ SURE = 0.6
 NEAR = 0.3
 
 _NAMES = slice(1, 5)
-_ORG, _CLINICAL = LABELS.index("ORG"), LABELS.index("CLINICAL")
+_PLACES = slice(2, 5)
+_CLINICAL = LABELS.index("CLINICAL")
 _LEAST_ODDS = 0.02  # The tagger is never surer than this that a word is no medicine.
 _MEDICINE = -1.0  # Log odds. On held-out tweets, this costs a sixth of a point of recall.
 _PLAIN = 0.25
@@ -37,6 +40,20 @@ _SHORTHAND = re.compile(r"(?i:\d+(?:mg|mcg|ml|g)|\d\d[mf]|[mf]\d\d)|[Bb]c")
 _LETTERS = re.compile(f"{LETTER}+")
 _REST_OF_TOKEN = re.compile(rf"(?:\\?_+{LETTER}*)*")
 _START_OF_TOKEN = re.compile(rf"(?:{LETTER}{{0,30}}\\?_){{1,4}}\Z")
+
+_MONTH_NAME = "(?P<it>april|june|august|(?-i:May|Jan))"
+_SOMEONE = """friend|sister|brother|daughter|son|wife|husband|girlfriend|boyfriend|gf|partner|ex|cousin|aunt|niece
+    |roommate|coworker|boss|therapist|neighbou?r|named|called|name[ ]is|told|asked|texted|met|dating|dear"""
+_DOES = "said|says|told|tells|asked|asks|called|texted|thinks|knows|wants|loves|hates"
+
+#: The tagger takes a month for a date even in `my friend April`.
+MONTH_NAME_RULES = tuple(
+    Rule("month as a name", "PERSON", ("april", "june", "august", "may", "jan"), source)
+    for source in (
+        rf"\b(?:{_SOMEONE}),?[ ]{_MONTH_NAME}\b(?![ ]\d)",
+        rf"(?<!\bin[ ])(?<!last[ ])(?<!since[ ])\b{_MONTH_NAME}[ ](?:{_DOES})\b",
+    )
+)
 
 Seen = dict[tuple[str, ...], Chances | None]
 
@@ -84,7 +101,7 @@ def _flagged(words: list[re.Match[str]], chances: Chances, suspects: list[int], 
         return []
     text, first = words[0].string, words[0].start()
     sentence = text[first : words[-1].end()]
-    kept = keep.find(sentence) + clinical_phrases().find(sentence)
+    kept = keep.find(sentence) + clinical_phrases().find(sentence) + crisis_lines(sentence)
 
     def stays(at: int) -> bool:
         written = words[at][0]
@@ -124,7 +141,9 @@ def _spans(words: list[re.Match[str]], chances: Chances, masked: list[int]) -> I
     for at in masked:
         apart = at - groups[-1][-1] if groups else 0
         mark = words[at - 1]
-        possessive = apart == 3 and words[at - 2][0] in "'’" and mark[0] in "sS" and chances[at, _ORG] > SURE
+        possessive = (
+            apart == 3 and words[at - 2][0] in "'’" and mark[0] in "sS" and chances[at, _PLACES].sum() > SURE
+        )
         if (
             apart == 1
             or possessive

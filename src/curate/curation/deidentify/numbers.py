@@ -53,6 +53,11 @@ def _is_crisis_line(number: str) -> bool:
     return any(digits.removeprefix(code).lstrip("0") in _CRISIS_LINES for code in ("", "1", "44", "61", "64"))
 
 
+def crisis_lines(text: str) -> list[tuple[int, int]]:
+    """Where the known crisis lines are, so that the tagger does not take their digits into a name."""
+    return [found.span() for found in re.finditer(r"\d[\d ().-]{3,18}\d", text) if _is_crisis_line(found[0])]
+
+
 def _is_long_number(found: re.Match[str]) -> bool:
     """Seven digits or more, unless they read as years, doses, counting, a quantity or a round sum."""
     number = found[0]
