@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from curate.curation.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from curate.modeling.comparison.comparing import compare as compare
     from curate.modeling.evaluation.splits import Protocol as Protocol
     from curate.modeling.runs.folder import Run as Run
     from curate.modeling.runs.folder import open_run as open_run
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __getattr__ = lazy_names(
     __name__,
     **{
+        "comparison.comparing": ["compare"],
         "evaluation.splits": ["Protocol"],
         "runs.folder": ["Run", "open_run"],
         "runs.prediction": ["predict"],

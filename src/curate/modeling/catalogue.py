@@ -54,6 +54,12 @@ def make_task(name: str, settings: Mapping[str, Any] | None = None) -> "Task":
     return kind(parse_settings(kind.Settings, settings or {}, f"the task '{name}'"))
 
 
+def task_with(name: str, settings: Mapping[str, Any]) -> "tuple[Task, dict[str, Any]]":
+    """The task of that name with those of the settings that it has, and the rest, which are for models."""
+    own = {key: value for key, value in settings.items() if key in task_class(name).Settings.model_fields}
+    return make_task(name, own), {key: value for key, value in settings.items() if key not in own}
+
+
 @dataclass(frozen=True)
 class Recipe:
     """A model's class and settings: all that is needed to fit it afresh."""

@@ -19,10 +19,10 @@ _SHORTHANDS = {
 }
 
 
-def value_lists(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
-    """A click callback that reads repeated `NAME=A,B` options."""
+def value_lists(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, list[Any]]:
+    """A click callback that reads repeated `NAME=A,B` options. An empty value leaves the setting unset."""
     listed = pairs(ctx, param, values).items()
-    return {_setting(name): [v.strip() for v in text.split(",") if v.strip()] for name, text in listed}
+    return {_setting(name): [value.strip() or None for value in text.split(",")] for name, text in listed}
 
 
 def _setting(name: str) -> str:

@@ -15,8 +15,9 @@ def device() -> torch.device:
 def has_bfloat16() -> bool:
     """Whether the device computes in bfloat16 natively. Emulating it would be slower than float32."""
     if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported())
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    native = torch.cpu._is_avx512_bf16_supported()
+    return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def for_inference(network: nn.Module) -> None:

@@ -42,7 +42,7 @@ def load_encoder(folder: Path) -> Any:
 
     from curate.modeling.encoders.hardware import device, for_inference
 
-    disable_progress_bar()
+    disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         model = SentenceTransformer(str(folder), device=str(device()), local_files_only=True)
     except (OSError, ValueError, KeyError):

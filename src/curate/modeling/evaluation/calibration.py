@@ -8,13 +8,16 @@ from scipy.special import log_softmax, softmax
 _TEMPERATURE_PRECISION, _OFFSET_PRECISION = 1.0, 4.0
 
 
-def fit_calibration(raw: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def fit_calibration(
+    raw: np.ndarray, targets: np.ndarray, clusters: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
     """The log of the inverse temperature, then the offsets.
 
     The offsets' prior is what makes the mean probability equal `shares`, the levels' shares of the training
-    fold. That undoes class weights and oversampling even for a level that validation lacks.
+    fold. That undoes class weights and oversampling even for a level that validation lacks. One author's
+    examples overlap, so n of them count as the square root of n.
     """
-    logs = _logs(raw)
+    logs, weights = _logs(raw), np.bincount(clusters)[clusters] ** -0.5
 
     def parameters(free: np.ndarray) -> np.ndarray:
         offsets = np.zeros(len(shares))
@@ -22,13 +25,13 @@ def fit_calibration(raw: np.ndarray, targets: np.ndarray, shares: np.ndarray) ->
             offsets += np.log(
                 shares / softmax(np.exp(free[0]) * logs + offsets, axis=1).mean(axis=0).clip(1e-12)
             )
-        return np.r_[free[0], offsets + free[1:]]
+        return np.concatenate([free[:1], offsets + free[1:]])
 
     def loss(free: np.ndarray) -> float:
         fitted = parameters(free)
         likelihood = log_softmax(np.exp(fitted[0]) * logs + fitted[1:], axis=1)[np.arange(len(raw)), targets]
         prior = _TEMPERATURE_PRECISION * free[0] ** 2 + _OFFSET_PRECISION * free[1:] @ free[1:]
-        return float(prior / 2 - likelihood.sum())
+        return float(prior / 2 - likelihood @ weights)
 
     start = np.zeros(len(shares) + 1)
     return parameters(minimize(loss, start, method="L-BFGS-B", bounds=[(-4, 4)] * len(start)).x)

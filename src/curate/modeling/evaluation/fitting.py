@@ -75,7 +75,9 @@ def fit(recipe: Recipe, examples: Examples, protocol: Protocol, search: Search |
         raise ValueError("A search has at least one candidate.")
     _, settings, model, raw = best
     shares = (np.bincount(examples.y, minlength=len(levels)) + 0.5) / (len(examples) + len(levels) / 2)
-    calibration = None if kind.self_calibrating else fit_calibration(raw, validation.y, shares)
+    calibration = (
+        None if kind.self_calibrating else fit_calibration(raw, validation.y, validation.clusters, shares)
+    )
     return Fitted(model if kind.stops_early else fitted(settings, examples), calibration, settings)
 
 

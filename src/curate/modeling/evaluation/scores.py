@@ -44,7 +44,7 @@ def confusions(examples: Examples, results: Sequence[HeldOut]) -> np.ndarray:
     clusters, levels, repeats = examples.clusters, len(examples.levels), pooled(results)
     counts = np.zeros((clusters.max() + 1, len(repeats), levels, levels))
     for repeat, (tested, labels, _) in enumerate(repeats):
-        np.add.at(counts, (clusters[tested], repeat, examples.y[tested], labels), 1)
+        np.add.at(counts[:, repeat], (clusters[tested], examples.y[tested], labels), 1)
     return counts
 
 
@@ -81,7 +81,7 @@ def score_symptoms(examples: Examples, results: Sequence[HeldOut], protocol: Pro
         said, true = labels.decide(chances) & known, (truth == 1) & known
         owners = np.repeat(clusters[result.split.test], test.sizes)[read[first]]
         np.add.at(
-            counts, (owners, repeats.index(result.split.repeat)), np.stack([said & true, said, true], axis=1)
+            counts[:, repeats.index(result.split.repeat)], owners, np.stack([said & true, said, true], axis=1)
         )
 
     def measure(weights: np.ndarray) -> list[Metrics]:

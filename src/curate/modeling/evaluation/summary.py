@@ -27,7 +27,7 @@ class Data(Frozen):
     warnings: tuple[str, ...]
 
     @classmethod
-    def of(cls, examples: Examples, protocol: Protocol) -> Self:
+    def describing(cls, examples: Examples, protocol: Protocol) -> Self:
         sizes = dict(
             zip(examples.levels, np.bincount(examples.y, minlength=len(examples.levels)), strict=True)
         )
@@ -86,5 +86,5 @@ def verdict(model: str, missed: Mapping[str, Sequence[str]]) -> str:
     """`floors_not_beaten`, in plain words."""
     if not missed:
         return f"{model} beats every floor on {', '.join(_VERDICT_METRICS.values())}."
-    parts = (f"{' or '.join(floors)} on {_VERDICT_METRICS[metric]}" for metric, floors in missed.items())
+    parts = (f"{', '.join(floors)} on {_VERDICT_METRICS[metric]}" for metric, floors in missed.items())
     return f"{model} does not beat these floors by more than chance explains: {'; '.join(parts)}."

@@ -64,7 +64,9 @@ class Network(nn.Module):
             sums = nn.functional.embedding_bag(
                 places * width + torch.arange(width).to(places), projected, mode="sum"
             )
-            best = torch.stack([row.max(dim=0).indices for row in sums.split(mask.sum(dim=1).tolist())])
+            best = torch.stack(
+                [row.max(dim=0).indices for row in torch.split(sums, mask.sum(dim=1).tolist())]
+            )
         winners = table[windows.gather(1, best[..., None].expand(-1, -1, width))]
         pooled: Tensor = (winners * convolution.weight.transpose(1, 2)).sum(dim=(2, 3)) + convolution.bias
         return pooled

@@ -26,13 +26,18 @@ _SUMMARY = 4  # Features of a post, beyond its predicted labels, that the foreca
 class LeeSettings(NeuralSettings):
     shared: bool = Field(default=True, description="False gives the paper's equations.")
     projection: int = Field(default=64, ge=1, description="The width of the layer that both tasks share.")
+    pull: float = Field(
+        default=0.02, gt=0, le=1, description="The share of the forecast's gradient that it gets."
+    )
     hidden: int = Field(default=16, ge=1, description="The LSTM's state in each direction.")
     layers: int = Field(default=1, ge=0, description="Layers of BiLSTM.")
     gate: bool = Field(default=True, description="False leaves attention that cannot see time.")
     uncertainty: bool = Field(default=True, description="False adds the two losses as they are.")
     alpha: float = Field(default=1.8, ge=0, description="How sharply the soft labels fall with distance.")
     balance: float = Field(default=0.75, ge=0, le=1)
-    learning_rate: float = Field(default=5e-3, gt=0)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    learning_rate: float = Field(default=0.01, gt=0)
+    weight_decay: float = Field(default=0.5, ge=0)
 
 
 PAPER = {
@@ -41,6 +46,7 @@ PAPER = {
     "layers": 2,
     "dropout": 0.1,
     "learning_rate": 1e-5,
+    "weight_decay": 0.01,
     "batch_size": 64,
     "epochs": 200,
     "patience": 20,
@@ -130,14 +136,17 @@ class SharedNetwork(_Network):
         self.project = nn.Sequential(
             nn.Linear(shape.vector_width, settings.projection), nn.GELU(), nn.Dropout(settings.dropout)
         )
+        self.pull = settings.pull
         self.heads = nn.Linear(settings.projection, found)
         self.risk = two_layers(self.width + shape.post_labels, 2 * settings.hidden, shape.levels, 0)
 
     def forward(self, batch: Batch) -> Output:
-        logits, summary = self.heads(self.project(batch.vectors))[batch.slots].tensor_split(
-            [-_SUMMARY], dim=-1
-        )
-        symptoms = logits.sigmoid()
+        found = self.heads(self.project(batch.vectors))
+        logits = found[:, :-_SUMMARY][batch.slots]
+        # This changes no value. It scales the forecast's gradient down, which would otherwise teach the shared
+        # layer the training authors by heart before the symptoms had been learnt.
+        found = torch.lerp(found.detach(), found, self.pull)[batch.slots]
+        symptoms, summary = found[..., :-_SUMMARY].sigmoid(), found[..., -_SUMMARY:]
         states = self.in_context(torch.cat([symptoms, summary.tanh()], dim=-1), batch)
         log_gate = torch.zeros_like(batch.days)
         if self.theta_mu:

@@ -3,13 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, Self
 
 import numpy as np
 import safetensors.numpy
 from pydantic import Field, ValidationError
 
 from curate.curation.files import sha256
+from curate.curation.release import Release
 from curate.modeling.catalogue import Recipe
 from curate.modeling.evaluation.fitting import Fitted
 from curate.modeling.evaluation.paired import Difference
@@ -38,6 +39,10 @@ class Source(Frozen):
     checksum: str
     synthetic: bool
     deidentify: DeidentifySettings
+
+    @classmethod
+    def of(cls, release: Release) -> Self:
+        return cls(checksum=release.checksum, **release.manifest.model_dump(include=set(cls.model_fields)))
 
 
 class Screening(Frozen):

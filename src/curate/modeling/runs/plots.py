@@ -98,7 +98,7 @@ def learning(curves: Sequence[np.ndarray]) -> list[Plot]:
             for side, name in enumerate(("Training", "Validation")):
                 axes.plot(epochs, curve[:, side], color=f"C{side}", linewidth=1, label=None if at else name)
             axes.plot(curve[:, 1].argmin() + 1, curve[:, 1].min(), "o", color="C1", markersize=4)
-        axes.set(xlabel="Epoch", ylabel="Loss on the level")
+        axes.set(xlabel="Epoch", ylabel="Loss")
         axes.locator_params(axis="x", integer=True)
         axes.legend()
         return figure

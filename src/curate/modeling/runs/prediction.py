@@ -52,7 +52,7 @@ def predict(
     examples = task.inputs(posts, record.levels)
     labels, chances = fitted.predict(examples)
     unsure = chances[np.arange(len(labels)), labels] < abstain_below
-    found = pd.DataFrame(chances.astype(float), columns=[f"p_{level}" for level in record.levels])
+    found = pd.DataFrame(chances.astype(float).round(8), columns=[f"p_{level}" for level in record.levels])
     found.insert(0, "label", pd.Series(np.array(record.levels)[labels], dtype="str").mask(unsure))
     found = found.set_axis(examples.table["key"].to_numpy()).reindex(keys).reset_index(drop=True)
     found.insert(0, task.key, given if task.key == "id" else keys)

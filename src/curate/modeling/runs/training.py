@@ -10,7 +10,7 @@ import pandas as pd
 from curate.curation.files import atomic_folder, require_new_folder, write_text
 from curate.curation.release import open_release
 from curate.curation.tables import write_table
-from curate.modeling.catalogue import Recipe, make_task, task_class
+from curate.modeling.catalogue import Recipe, task_with
 from curate.modeling.evaluation.fitting import Search, candidates, fit
 from curate.modeling.evaluation.held_out import HeldOut, check_examples, cross_validate
 from curate.modeling.evaluation.paired import paired_tests
@@ -53,8 +53,7 @@ def train(
     require_new_folder(out)
     opened = open_release(release)
     task = (task or choose_task(opened, settings)).casefold()
-    own = {name: settings.pop(name) for name in task_class(task).Settings.model_fields if name in settings}
-    job = make_task(task, own)
+    job, settings = task_with(task, settings)
     recipe = Recipe.parse(model if model and model[0] != "/" else job.default_model + (model or ""), settings)
     candidates(recipe, search or {}, protocol)
     examples = job.examples(opened)
@@ -72,19 +71,15 @@ def train(
     differences = paired_tests(examples, floors | {recipe.name: held_out}, pairs, protocol)
     final = fit(recipe, examples, protocol, search)
     result = Result.of(recipe.changed(final.chosen).pinned(), examples, held_out, protocol)
-    manifest = opened.manifest
 
     with atomic_folder(out) as folder:
         record = RunRecord(
-            **dict(Data.of(examples, protocol)),
+            **dict(Data.describing(examples, protocol)),
             **dict(result),
             task=task,
             task_settings=job.settings.model_dump(mode="json"),
             levels=examples.levels,
-            release=Source(
-                checksum=opened.checksum,
-                **manifest.model_dump(include={"name", "version", "synthetic", "deidentify"}),
-            ),
+            release=Source.of(opened),
             protocol=protocol,
             splits=len(splits),
             floors={name: score(examples, results, protocol).metrics for name, results in floors.items()},

@@ -35,7 +35,7 @@ class FutureTask(Task):
     Settings = FutureSettings
     summary = "the highest level in an author's posts over the months after a cut-off, given that they post"
     default_model = "lee"
-    rivals = (*RIVALS, "lee/single-task")
+    rivals = (*RIVALS, "lee/single-task", "lee/symptoms-only", "uos/symptoms-only")
     floors = (*Task.floors, "highest_past")
 
     def examples(self, release: Release) -> Examples:

@@ -20,6 +20,7 @@ from curate.schemas import CurateError
 
 _TEST_BATCH = 64
 _WEIGHTS = "network."
+_WATCHED_SYMPTOMS = 0.3  # On a few validation authors, the loss on the level alone is too noisy to stop by.
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,9 @@ class Neural(Model):
     def _post_targets(self, examples: Examples) -> np.ndarray:
         labels = examples.post_labels
         if labels is None:
-            return np.full((len(examples.corpus.posts), len(self.levels)), np.nan)
+            return np.asarray(np.full((len(examples.corpus.posts), len(self.levels)), np.nan))
         own = np.where((labels.risk == UNLABELLED)[:, None], np.nan, np.eye(len(self.levels))[labels.risk])
-        return np.hstack([labels.symptoms, own])
+        return np.asarray(np.hstack([labels.symptoms, own]))
 
     def _supervised(self, examples: Examples) -> np.ndarray:
         """Which of a post's labels are learnt."""
@@ -213,7 +214,7 @@ class Neural(Model):
         )
 
     def _losses(self, network: nn.Module, fold: "_Fold", numbers: np.ndarray) -> tuple[Tensor, Tensor]:
-        """What is minimised, and the main task's loss, which decides when to stop."""
+        """What is minimised, and the loss that decides when to stop, which no learnt weighting can move."""
         batch, at = fold.batches.of(numbers), tensor(numbers)
         output: Output = network(batch)
         risk = (self.risk_loss(output.logits.float(), fold.targets[at]) * fold.weights[at]).mean()
@@ -223,9 +224,9 @@ class Neural(Model):
         once = 1 / torch.bincount(slots)[slots]
         targets = fold.post_targets[tensor(batch.posts)][slots]
         symptoms = symptom_loss(output.post_logits[batch.mask].float(), targets, once)
-        return (
-            (self.joint_loss(network, risk, symptoms), risk) if self.predicts_risk else (symptoms, symptoms)
-        )
+        if not self.predicts_risk:
+            return symptoms, symptoms
+        return self.joint_loss(network, risk, symptoms), risk + _WATCHED_SYMPTOMS * symptoms
 
 
 class WordModel(Neural):
