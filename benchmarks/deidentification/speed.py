@@ -38,11 +38,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--posts", type=int, default=10_000)
+    parser.add_argument("--characters", type=int, help="cut each post to this length")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     parser.add_argument("--stock", metavar="SPACY_MODEL", help="the name or folder of en_core_web_lg")
     parser.add_argument("--be-stock", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    texts = [post["text"] for post in read_posts(options.file)]
+    texts = [post["text"][: options.characters] for post in read_posts(options.file)]
     if options.be_stock:
         stock_engine(options.stock).analyze_iterator(texts, "en", batch_size=64, n_process=options.workers)
         return

@@ -79,6 +79,7 @@ IDENTIFIERS = {
     "ADDRESS": [
         "I live at «42 Maple Street, Apt 4B, Springfield, IL 62704» and hate it",
         "im at «42 maple street» now",
+        "at «42\u00a0Maple\u00a0Street» now",
         "to «Flat 2, 9 Orchard Close, Leeds LS1 4AP». Then home",
         "near «ls1 4ap» somewhere",
         "«Lindenstraße 14, 10969 Berlin» is far",

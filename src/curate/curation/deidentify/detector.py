@@ -1,6 +1,5 @@
 """Finding everything to mask in one post."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,15 +16,12 @@ from curate.curation.deidentify.names import (
 from curate.curation.deidentify.numbers import NUMBER_RULES
 from curate.curation.deidentify.online import NAMED_HANDLE_RULES, ONLINE_RULES
 from curate.curation.deidentify.rules import apply_rules
-from curate.curation.deidentify.spans import BLANK, TYPES, Span, blank, merge, placeholders
+from curate.curation.deidentify.spans import BLANK, TYPES, Span, blank, merge, readable
 from curate.curation.deidentify.taggers import load_tagger
 from curate.curation.deidentify.terms import Terms, clinical_phrases
 from curate.schemas import DeidentifySettings
 
 _RULES = ONLINE_RULES + NUMBER_RULES + NAMED_HANDLE_RULES + MONTH_NAME_RULES
-
-# A CSV file puts this before a text that a spreadsheet would take for a formula. It is no part of the post.
-_FORMULA_GUARD = re.compile(r"\A'(?=[\s=+@-])")
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ class Detector:
         """`keep` and `mask` are a reviewer's terms for this post alone."""
         kept = Terms([*self._settings.keep, *keep]) if keep else self._keep
         masked = Terms([*self._settings.mask, *mask]) if mask else self._mask
-        text = _FORMULA_GUARD.sub(" ", blank(text, placeholders(text, self._types)))
+        text = readable(text, self._types)
         spans: list[Span] = []
         seen: Seen = {}
         while True:
@@ -83,7 +79,7 @@ class Detector:
 
     def find_by_rule(self, text: str) -> list[Span]:
         """What one reading finds without the tagger."""
-        return merge(self._by_rule(text, None, self._keep, self._mask))
+        return merge(self._by_rule(readable(text, self._types), None, self._keep, self._mask))
 
     def _by_rule(self, text: str, author: str | None, kept: Terms, masked: Terms) -> list[Span]:
         found = kept.spare(text, apply_rules(_RULES, text))

@@ -26,7 +26,7 @@ _UNIT = (
     r"(?:mgs?|mcg|milligrams?|ml|g|kg|iu|lbs?|k?cals?|calories|steps|words|miles|times|years|dollars|[ap]m)\b"
 )
 _UNIT_FOLLOWS = re.compile(rf"\s?{_UNIT}", re.IGNORECASE)
-_GAP = r"(?:[ \u00a0]?[-‐‑–./][ \u00a0]?|[ \u00a0])"
+_GAP = r"(?:[ ]?[-‐‑–./][ ]?|[ ])"
 _NUMBER = rf"""(?<![\w$£€])(?<!\d[.,:])(?:\+[ ]?|\((?=\+?\d{{1,5}}\))\+?)?\d
     (?:(?:\)?{_GAP}?\(?|\){_GAP}?)\d){{5,40}}(?:[ ]?(?:x|ext\.?)[ ]?\d{{1,6}})?(?!\d|[^\W_]{{2}}|[,:]\d\d|%)"""
 _DIGIT_WORDS = ("zero", "three", "four", "five", "six", "seven", "eight", "nine")

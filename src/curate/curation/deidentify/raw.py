@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from curate.curation.deidentify.numbers import NUMBER_RULES, PHONE
 from curate.curation.deidentify.online import AT_HANDLE, EMAIL, LINK, ONLINE_RULES, REDDIT_HANDLE
 from curate.curation.deidentify.rules import apply_rules
-from curate.curation.deidentify.spans import blank, placeholders
+from curate.curation.deidentify.spans import readable
 from curate.curation.deidentify.terms import Terms
 
 _CERTAIN = {rule.name for rule in (LINK, EMAIL, REDDIT_HANDLE, AT_HANDLE, PHONE)}
@@ -23,7 +23,7 @@ def find_raw(texts: Iterable[object], *, keep: Iterable[str] = ()) -> list[int]:
     kept = Terms(keep)
 
     def is_raw(text: str) -> bool:
-        spans = apply_rules(ONLINE_RULES + NUMBER_RULES, blank(text, placeholders(text)))
+        spans = apply_rules(ONLINE_RULES + NUMBER_RULES, readable(text))
         return any(span.rule in _CERTAIN for span in kept.spare(text, spans))
 
     return [

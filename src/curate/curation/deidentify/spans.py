@@ -15,6 +15,8 @@ BLANK = "\ue000"
 LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad\u200b-\u200d])"
 
 _PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]*)_([1-9]\d{0,5})\]")
+# Unusual spaces, and the apostrophe that a CSV file puts before what a spreadsheet would take for a formula.
+_AS_A_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f\u3000]|\A'(?=[\s=+@-])")
 
 
 class Span(NamedTuple):
@@ -27,9 +29,13 @@ class Span(NamedTuple):
     rule: str = ""
 
 
-def placeholders(text: str, types: Iterable[str] = TYPES) -> list[Span]:
-    """The placeholders that an earlier run left. `[SAM_1]` only looks like one."""
-    return [Span(*found.span(), found[1]) for found in _PLACEHOLDER.finditer(text) if found[1] in types]
+def readable(text: str, types: Iterable[str] = TYPES) -> str:
+    """The text as detectors read it, at the same offsets: plain spaces, and earlier placeholders blanked.
+
+    `[SAM_1]` only looks like a placeholder, and is read.
+    """
+    earlier = [Span(*found.span(), found[1]) for found in _PLACEHOLDER.finditer(text) if found[1] in types]
+    return _AS_A_SPACE.sub(" ", blank(text, earlier))
 
 
 def blank(text: str, spans: Iterable[Span]) -> str:
