@@ -1,0 +1,1 @@
+"""Text, tokenised once, and what every study counts in it."""
