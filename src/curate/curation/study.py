@@ -77,6 +77,14 @@ class Study:
         """The key behind the study's pseudonyms and time offsets."""
         return self.private / "key"
 
+    def key(self) -> bytes:
+        """The key, made on first use. Once there are posts, a new one would match none of their pseudonyms."""
+        from curate.curation.deidentify import load_key
+
+        if self.posts_path.exists() and not self.key_path.exists():
+            raise CurateError(f"The study has posts, but its key is gone. Put it back at {self.key_path}.")
+        return load_key(self.key_path)
+
     @property
     def ledger_path(self) -> Path:
         """The SQLite ledger of rounds, assignments and ratings."""

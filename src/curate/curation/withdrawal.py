@@ -26,7 +26,7 @@ def withdraw(study: Study, author: str) -> Withdrawal:
     They can never be added again. If it is interrupted, run it again. A release never changes, so the result
     lists the study's releases that hold the author, and any pulled files that could not be cleaned.
     """
-    author = deidentify.pseudonym(deidentify.load_key(study.key_path), "author", author)
+    author = deidentify.pseudonym(study.key(), "author", author)
     posts = study.posts()
     theirs = posts["id"][posts["author"] == author]
     if theirs.empty and author not in study.withdrawn():

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from curate.curation.deidentify import load_key
 from curate.curation.files import require_new_folder, write_text
 from curate.curation.rounds import list_rounds, round_assignments
 from curate.curation.simulation import Simulation, simulate, simulate_ratings
@@ -61,5 +60,5 @@ def demo_steps(folder: Path, *, authors: int, posts: int, seed: int) -> Iterator
 def answer_round(study: Study, made: Simulation, out: Path, *, error: float, seed: int) -> None:
     """Write simulated answers to the study's latest round, as a table that `curate pull` takes."""
     work = round_assignments(study, list_rounds(study)[-1].name).sort_values(["item", "rater"])
-    truth = made.labels_under(load_key(study.key_path))
+    truth = made.labels_under(study.key())
     write_table(simulate_ratings(truth, study.scheme, work, error=error, seed=seed), out, private=True)

@@ -5,7 +5,7 @@ import pytest
 
 from curate.curation import rounds
 from curate.curation.cache import cache_dir
-from curate.curation.deidentify import anonymise_file, load_key, pseudonym
+from curate.curation.deidentify import anonymise_file, pseudonym
 from curate.curation.exports import FLAGS_FIELD, TASK_FIELD
 from curate.curation.release import release_study, verify_release
 from curate.curation.simulation import simulate_ratings
@@ -22,7 +22,7 @@ def study(labelled, tmp_path):
 
 @pytest.fixture
 def answer(study, simulation):
-    truth = simulation.labels_under(load_key(study.key_path))
+    truth = simulation.labels_under(study.key())
 
     def answered(planned, error=0.0):
         work = rounds.round_assignments(study, planned.name)
@@ -89,7 +89,7 @@ def test_an_author_who_withdraws_is_gone_for_good(curate, study, answer, simulat
     answer(rounds.plan_round(study, overlap=2))
     first = release_study(study)
     name = simulation.posts["author"][0]
-    author = pseudonym(load_key(study.key_path), "author", name)
+    author = pseudonym(study.key(), "author", name)
     theirs = first.posts["id"][first.posts["author"] == author]
     (cached := cache_dir("embeddings") / "vectors").write_text("theirs")
 
@@ -105,3 +105,10 @@ def test_an_author_who_withdraws_is_gone_for_good(curate, study, answer, simulat
     assert not [post for post in theirs if post.encode() in stored]
     assert stored.count(author.encode()) == 1  # The list of those who withdrew.
     assert "no such author" in curate("withdraw", "nobody", "--yes", "--study", study.root, fails=True).stderr
+
+
+def test_a_lost_key_is_never_replaced(curate, study):
+    study.key_path.unlink()
+    for command in (["release"], ["withdraw", "someone", "--yes"]):
+        assert "key is gone" in curate(*command, "--study", study.root, fails=True).stderr
+    assert not study.key_path.exists()

@@ -117,7 +117,7 @@ def release_study(
         raise CurateError("The study has no post left to release.")
 
     # People and rounds are named by the coordinator, and neither name leaves the study.
-    key, planned, seen = deidentify.load_key(study.key_path), rounds.list_rounds(study), Counter[str]()
+    key, planned, seen = study.key(), rounds.list_rounds(study), Counter[str]()
     numbered = {}
     for one in planned:
         seen[one.kind] += 1
