@@ -3,6 +3,7 @@
 In each, `effect=0` gives the null cohort: cases and controls are drawn alike.
 """
 
+import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ _START = pd.Timestamp("2018-01-01", tz="UTC")
 _GLAD = ("what a wonderful happy day", "such a lovely cheerful evening", "I feel great and hopeful")
 _GLUM = ("what a horrible sad day", "such an awful miserable evening", "I feel terrible and afraid")
 _CONSTRUCTS = (
-    *("I am a useless burden", "I feel so lonely and sad", "this stress is awful", "my anxiety is terrible"),
+    *("I am an awful burden", "I feel so lonely and sad", "this stress is awful", "my anxiety is terrible"),
     *("my insomnia is horrible", "it all seems hopeless and awful", "I am depressed and miserable"),
     *("my depression is terrible", "I feel worthless and empty"),
 )
@@ -66,11 +67,10 @@ def simulate_shift(
     late_user = rng.random(authors) < np.where(trait, 0.7, 0.1)
     plant(rng, texts, [CONFOUNDED], 0.7 * late_user[author] * (day > 100))
     for theme, user in zip(RAISING, themes, strict=True):
-        in_mood = user[author] & (day > 100) & (rng.random(len(author)) < 0.7)
-        for word in theme:
-            plant(rng, texts, [word], 0.8 * in_mood)
+        phrases = [" ".join(pair) for pair in itertools.permutations(theme, 2)]
+        plant(rng, texts, phrases, 0.7 * user[author] * (day > 100))
     plant(rng, texts, [LOWERING], 0.6 * helped[author] * (day > 100))
-    plant(rng, texts, ["i", "me", "my", "myself"], 0.4 + 0.25 * lean)
+    plant(rng, texts, ["i told myself", "i took my book", "i made my tea", "it told me"], 0.4 + 0.25 * lean)
 
     replies = rng.poisson(np.exp(1.5 - 0.2 * lean))
     before = _posts(author, day, joined(texts), community="invented_moods", candidate=False).assign(
@@ -113,8 +113,8 @@ def simulate_onset(
     plant(rng, texts, _GLUM, feeling & ~glad)
     naming = rng.random(len(author)) < 0.3
     plant(rng, texts, ["[HANDLE_1]"], naming)
-    mentions = np.where(naming, rng.geometric(0.3, len(author)).astype(str), "")
-    table = _posts(author, day, joined(texts), kind="tweet", local_hour=hour, mentions=mentions)
+    threads = pd.Series(rng.geometric(0.3, len(author))).map("thread{}".format).where(naming)
+    table = _posts(author, day, joined(texts), kind="tweet", local_hour=hour, thread_id=threads)
     return _cohort(table, np.where(case, "BD-II", "control"), anchor[author])
 
 
@@ -201,4 +201,4 @@ def _named(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _times(days: np.ndarray) -> pd.DatetimeIndex:
-    return _START + pd.to_timedelta(np.round(np.asarray(days) * 86_400), unit="s")
+    return pd.DatetimeIndex(_START + pd.to_timedelta(np.round(days * 86_400), unit="s"))

@@ -125,7 +125,7 @@ def author_column(release: Release, name: str) -> pd.Series:
 
 def post_column(release: Release, name: str) -> str:
     """The column of that name, in any spelling, unless it would put posts or authors in a report."""
-    private = {"id", "author", "text", "cluster", "thread_id", "parent_id", "mentions"}
+    private = {"id", "author", "text", "cluster", "thread_id", "parent_id"}
     columns = [column for column in release.posts if column not in private]
     for column in columns:
         if fold_name(column) == fold_name(name):

@@ -13,6 +13,7 @@ from curate.modeling.evaluation.held_out import HeldOut, pooled
 from curate.modeling.evaluation.scores import Estimate, score
 from curate.modeling.evaluation.splits import Protocol, Split, check_splits
 from curate.modeling.examples import Examples
+from curate.modeling.models.base import Model
 from curate.modeling.progress import steps
 
 if TYPE_CHECKING:
@@ -29,6 +30,17 @@ def fitted_folds(
     check_splits(examples, list(splits))
     for split in steps(splits, recipe.name):
         yield fit(recipe, examples.take(split.train), protocol), split
+
+
+def raw_folds(
+    recipe: Recipe, examples: Examples, splits: Sequence[Split], protocol: Protocol
+) -> Iterator[tuple[Model, Split]]:
+    """As `fitted_folds`, with no calibration. Where only ranks matter, a fold's own calibration adds noise."""
+    check_splits(examples, list(splits))
+    for split in steps(splits, recipe.name):
+        model = recipe.new(examples.levels, protocol.seed)
+        model.fit(examples.take(split.train), None)
+        yield model, split
 
 
 def case_chances(examples: Examples, results: Sequence[HeldOut]) -> np.ndarray:
@@ -69,11 +81,11 @@ def roc_plot(title: str, curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) ->
 def _curves(curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> "Figure":
     from sklearn.metrics import roc_curve
 
-    figure = new_figure(5.4, 3.8)
+    figure = new_figure(4.6, 4.2)
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color="0.75", linewidth=0.8)
     for name, (truth, scores) in curves.items():
         axes.plot(*roc_curve(truth, scores)[:2], label=name, linewidth=1.3)
-    axes.set(xlabel="False positive rate", ylabel="True positive rate", aspect="equal")
-    figure.legend(loc="outside right center")
+    axes.set(xlabel="False positive rate", ylabel="True positive rate")
+    axes.legend(loc="lower right", fontsize=8, frameon=True, edgecolor="none")
     return figure

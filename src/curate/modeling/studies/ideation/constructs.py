@@ -55,7 +55,8 @@ def fit_constructs(corpus: Corpus, rows: np.ndarray, learner: Learner, seed: int
     from sklearn.neural_network import MLPClassifier
     from sklearn.svm import LinearSVC
 
-    rng, state = np.random.default_rng(seed), {}
+    rng = np.random.default_rng(seed)
+    state: dict[str, np.ndarray] = {}
     for name in teachable(corpus, rows):
         sides = picked(corpus, rows, name)
         size = min(MOST_POSTS, *map(len, sides))

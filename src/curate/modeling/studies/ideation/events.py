@@ -11,12 +11,11 @@ from curate.curation.release import Release
 from curate.curation.report import Text
 from curate.curation.tables.values import parse_flags
 from curate.modeling.catalogue import Recipe, make_task
-from curate.modeling.evaluation.held_out import cross_validate
-from curate.modeling.evaluation.metrics import from_probabilities
+from curate.modeling.evaluation.metrics import from_probabilities, ratio
 from curate.modeling.evaluation.scores import Estimate
 from curate.modeling.evaluation.splits import Protocol
 from curate.modeling.studies.cohorts import author_column, require_groups
-from curate.modeling.studies.evaluation import case_chances, columns, resampled, roc_plot
+from curate.modeling.studies.evaluation import columns, raw_folds, resampled, roc_plot
 from curate.modeling.studies.features import mean_by_example
 from curate.modeling.studies.findings import SMALL_CELL, SUPPRESSED, Findings, tabulate, tally
 from curate.modeling.studies.text.sentiment import sentiment_of
@@ -61,11 +60,16 @@ def analyse_events(
     protocol, task = protocol or Protocol(), make_task("ideation", settings)
     examples = task.examples(release)
     cases, controls = require_groups(examples)
-    groups, attempted = {name: author_column(release, name) for name in by}, _attempted(release, attempt)
+    groups = {name: _large(author_column(release, name)) for name in by}
+    attempted = _attempted(release, attempt)
     splits = task.splits(examples, protocol)
     events = examples.table.assign(truth=examples.y == 1)
     for name, model in {"score": "saiph", **_RIVALS}.items():
-        events[name] = case_chances(examples, cross_validate(Recipe.parse(model), examples, splits, protocol))
+        totals, times = np.zeros((2, len(examples)))
+        for fitted, split in raw_folds(Recipe.parse(model), examples, splits, protocol):
+            totals[split.test] += fitted.predict(examples.take(split.test).blind())[:, 1]
+            times[split.test] += 1
+        events[name] = ratio(totals, times)
     events["polarity alone"] = -mean_by_example(examples, sentiment_of(examples.corpus)[:, 0])
     events = events.dropna(subset="score")
 
@@ -77,9 +81,7 @@ def analyse_events(
         "authors with several": events[~events["truth"] | (events["events"] > 1)],
     }
     for name, values in groups.items():
-        # The name of a small group may itself say who is in it.
-        large = values[values.map(values.value_counts()) >= SMALL_CELL]
-        parts |= {f"{name}: {value}": own for value, own in events.groupby(events["key"].map(large))}
+        parts |= {f"{name}: {value}": own for value, own in events.groupby(events["key"].map(values))}
     severity = {}
     if attempted is not None:
         latest = events.drop_duplicates("key", keep="last")
@@ -92,9 +94,8 @@ def analyse_events(
             "attempt or plan against controls": latest[~latest["truth"] | latest["attempted"].fillna(False)],
         }
         for name, values in groups.items():
-            large = values[values.map(values.value_counts()) >= SMALL_CELL]
             severity |= {
-                f"against ideation, {name}: {v}": own for v, own in among.groupby(among["key"].map(large))
+                f"against ideation, {name}: {v}": own for v, own in among.groupby(among["key"].map(values))
             }
 
     families = {"Models": overall, "Groups": parts, "Attempt or plan": severity}
@@ -111,7 +112,8 @@ def analyse_events(
     for family, members in families.items():
         own = table[table["family"] == family]
         curves = {
-            name: (members[name]["truth"], members[name]["score"]) for name in own.dropna()["comparison"][:8]
+            name: (members[name]["truth"].to_numpy(), members[name]["score"].to_numpy())
+            for name in own.dropna()["comparison"][:8]
         }
         sections[family] = [tabulate("Held-out events", own, _HEADERS, note)] if len(own) else []
         sections[family] += [roc_plot("ROC curves", curves)] if curves else []
@@ -127,7 +129,7 @@ def analyse_events(
         tabulate(
             "At the scores' quantiles",
             thresholds,
-            dict(zip(thresholds, headers, strict=True)),
+            dict(zip(thresholds.columns, headers, strict=True)),
             "The positive predictive value (PPV) falls with the share of people who are cases.",
         )
     ]
@@ -136,6 +138,11 @@ def analyse_events(
     return Findings.of(
         release, "Events of ideation", summary, sections | {"Left out": tally(examples.counts)}, tables
     )
+
+
+def _large(groups: pd.Series) -> pd.Series:
+    """The name of a small group may itself say who is in it."""
+    return groups[groups.map(groups.value_counts()) >= SMALL_CELL]
 
 
 def _attempted(release: Release, column: str | None) -> pd.Series | None:

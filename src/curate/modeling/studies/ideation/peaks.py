@@ -14,7 +14,7 @@ from curate.modeling.evaluation.metrics import ratio
 from curate.modeling.evaluation.scores import Estimate
 from curate.modeling.evaluation.splits import Protocol
 from curate.modeling.studies.cohorts import LEVELS, require_groups
-from curate.modeling.studies.evaluation import columns, fitted_folds, resampled
+from curate.modeling.studies.evaluation import columns, raw_folds, resampled
 from curate.modeling.studies.findings import SMALL_CELL, SUPPRESSED, Findings, tabulate, tally
 from curate.modeling.studies.ideation.model import Saiph
 
@@ -76,11 +76,11 @@ def analyse_peaks(release: Release, *, protocol: Protocol | None = None) -> Find
     examples = task.examples(release)
     cases, controls = require_groups(examples)
     scores = np.zeros(len(examples.corpus.posts))
-    for fitted, split in fitted_folds(
+    for fitted, split in raw_folds(
         Recipe.parse("saiph"), examples, task.splits(examples, protocol), protocol
     ):
         rows = examples.take(split.test).flat_rows
-        scores[rows] += cast(Saiph, fitted.model).score_posts(examples.corpus, rows)[:, 1] / protocol.repeats
+        scores[rows] += cast(Saiph, fitted).score_posts(examples.corpus, rows)[:, 1] / protocol.repeats
 
     odds, areas, authors = [], [], examples.table["key"].to_numpy()
     ages, weights = examples.ages(), resampled(examples.clusters, protocol)
@@ -114,10 +114,11 @@ def analyse_peaks(release: Release, *, protocol: Protocol | None = None) -> Find
 
     def grid(group: str) -> pd.DataFrame:
         own = table[(table["group"] == group) & table["lead"].isin(_TABLED)]
-        wide = own.pivot(index="lead", columns="span", values=["odds", "odds_low", "odds_high"])
-        return wide.set_axis(
-            [f"{span}{name[4:]}" for name, span in wide.columns.to_list()], axis=1
-        ).reset_index()
+        parts = (
+            own.pivot(index="lead", columns="span", values=f"odds{end}").add_suffix(end)
+            for end in ("", "_low", "_high")
+        )
+        return pd.concat(parts, axis=1).reset_index()
 
     headers = {"lead": "Event within, days", **{str(span): f"{span}-day window" for span in SPANS}}
     note = (

@@ -107,9 +107,8 @@ def silences(posts: pd.DataFrame, days: int, end: pd.Timestamp) -> pd.DataFrame:
     times, authors = posts["created_at"], posts["author"]
     complete = times + days * DAY
     silent = complete.where(complete <= times.groupby(authors).shift(-1).fillna(end)).groupby(authors).min()
-    return pd.DataFrame(
-        {"days": (silent.fillna(end) - times.groupby(authors).min()) / DAY, "event": silent.notna()}
-    )
+    followed = silent.fillna(end) - times.groupby(authors).min()
+    return pd.DataFrame({"days": followed.dt.total_seconds() / DAY.total_seconds(), "event": silent.notna()})
 
 
 def kaplan_meier(days: pd.Series, event: pd.Series) -> pd.DataFrame:

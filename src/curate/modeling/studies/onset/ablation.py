@@ -73,7 +73,7 @@ def analyse_features(
         "Groups of features before a diagnosis",
         f"A random forest on the α months before the anchor, in {protocol.folds} folds that share no author.",
         {
-            "Data": [tabulate("Active authors", data, dict(zip(data, headers, strict=True)))],
+            "Data": [tabulate("Active authors", data, dict(zip(data.columns, headers, strict=True)))],
             "Held-out results": [
                 *(Text(line, "warning") for line in (caution, lacking) if line),
                 *map(grid, SCORE_HEADERS),

@@ -15,7 +15,7 @@ POLARITY = ("positive ratio", "negative ratio", "positive combos", "negative com
 SOCIAL = ("posts a day", "mention ratio", "frequent mentions", "unique mentions")
 NEEDS = {
     **dict.fromkeys((*POLARITY[2:], "posts a day", "rate difference"), "created_at"),
-    **dict.fromkeys(SOCIAL[2:], "mentions"),
+    **dict.fromkeys(SOCIAL[2:], "thread_id"),
     "late posts": "local_hour",
 }
 NEUTRAL = 0.1  # A polarity nearer to 0 than this is neither positive nor negative.
@@ -46,14 +46,18 @@ def polarity(examples: Examples) -> pd.DataFrame:
 
 
 def social(examples: Examples) -> pd.DataFrame:
-    """How often an author posts and names an account, and how many accounts they name often and at all."""
+    """How often an author posts and names an account, and how many conversations they join often and at all.
+
+    De-identification hides which account a post names, so the thread that it answers stands in for that.
+    """
     corpus, tokens = examples.corpus, tokens_of(examples.corpus)
     naming = tokens.among(token for token in tokens.vocabulary if token.startswith("[handle_")) > 0
     accounts = np.full((len(examples), 2), np.nan)
-    if "mentions" in corpus.posts and corpus.posts["mentions"].notna().any():
-        named = corpus.posts["mentions"].fillna("").to_numpy(object)
+    if "thread_id" in corpus.posts and corpus.posts["thread_id"].notna().any():
+        threads = corpus.posts["thread_id"]
+        joined = threads.where(threads != corpus.posts["id"]).fillna("").to_numpy(object)
         for found, rows in zip(accounts, examples.rows, strict=True):
-            times = Counter(filter(None, "|".join(named[rows]).split("|")))
+            times = Counter(filter(None, joined[rows]))
             found[:] = sum(count >= FREQUENT for count in times.values()), len(times)
     columns = (examples.sizes / days_spanned(examples), mean_by_example(examples, naming * 1.0), *accounts.T)
     return pd.DataFrame(dict(zip(SOCIAL, columns, strict=True)))

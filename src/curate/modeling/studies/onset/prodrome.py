@@ -83,12 +83,17 @@ def analyse_prodrome(
             own["week"].to_numpy()[list(ends)]
             for ends in prodrome_filter(own["chance"].tolist(), lower, upper)
         ]
-        found.append((author, own["group"].iloc[0], periods, periods[-1][0] if periods else np.nan))
-    authors = pd.DataFrame(found, columns=["key", "group", "periods", "lead"])
-    groups = authors.groupby("group")["lead"].agg(authors="size", with_prodrome="count", median_lead="median")
+        found.append((author, own["group"].iloc[0], periods, *(periods[-1] if periods else (np.nan, np.nan))))
+    authors = pd.DataFrame(found, columns=["key", "group", "periods", "start", "lead"])
+    groups = authors.groupby("group").agg(
+        authors=("lead", "size"),
+        with_prodrome=("lead", "count"),
+        median_start=("start", "median"),
+        median_lead=("lead", "median"),
+    )
     hits, sizes = groups["with_prodrome"], groups["authors"]
     p = stats.fisher_exact(np.c_[hits, sizes - hits]).pvalue
-    groups["median_lead"] = groups["median_lead"].where(hits >= SMALL_CELL)
+    groups.loc[hits < SMALL_CELL, ["median_start", "median_lead"]] = np.nan
     groups["with_prodrome"] = hits.astype("Int64").where((hits >= SMALL_CELL) | (hits == 0))
     groups = groups.reset_index().assign(p=p)
     course = scored.groupby(["group", "week"])["chance"].agg(["size", "mean", "sem"]).reset_index()
@@ -102,7 +107,7 @@ def analyse_prodrome(
         one = typical.iloc[len(typical) // 2]
         draw = partial(_one, scored[scored["key"] == one["key"]], one["periods"], (lower, upper))
         plots.append(
-            Plot("The filter, on the case with the median lead", draw, "Shaded periods are prodromes.")
+            Plot("The filter, on the case with the median end", draw, "Shaded periods are prodromes.")
         )
     headers = {"group": "Group", "authors": "Authors", "with_prodrome": "With a prodrome"}
     lacking = recipe.new(examples.levels, 0).lacks(examples)
@@ -117,8 +122,8 @@ def analyse_prodrome(
                 tabulate(
                     "By group",
                     groups,
-                    headers | {"median_lead": "Median lead, weeks"},
-                    f"The lead runs from the end of the first window of the last prodrome to the anchor. {SUPPRESSED}",
+                    headers | {"median_start": "Median start", "median_lead": "Median end"},
+                    f"In weeks before the anchor: where the first and last windows of the last prodrome end. {SUPPRESSED}",
                 ),
             ],
             "Course": plots,

@@ -91,7 +91,8 @@ def analyse_effects(release: Release, *, min_authors: int = 11, seed: int = 0) -
     explained = table[(table["raw_q"] < SIGNIFICANCE) & (table["q"] >= SIGNIFICANCE)]
     listed = significant[significant.index.isin([*raising.index, *lowering.index])]
     contexts = {
-        name: Context(effects.histories, effects.matching, at) for at, name in listed["token"].items()
+        name: Context(effects.histories, effects.matching, at)
+        for at, name in zip(listed.index, listed["token"], strict=True)
     }
     balance = pd.DataFrame([{"token": name, **one.balance()} for name, one in contexts.items()])
     leads = pd.DataFrame([{"token": name, **contexts[name].leads()} for name in raising["token"][:_PLOTTED]])

@@ -107,7 +107,8 @@ class Histories:
         sums /= sums.std(axis=0).clip(1e-9)
         variances, axes = np.linalg.eigh(sums.T @ sums / sentences)
         kept = variances > 1e-6
-        return np.c_[sums @ (axes[:, kept] / np.sqrt(variances[kept])), np.ones(sentences)].astype(np.float32)
+        whitened = sums @ (axes[:, kept] / np.sqrt(variances[kept]))
+        return np.column_stack([whitened, np.ones(sentences)]).astype(np.float32)
 
 
 def _components(used: Any, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

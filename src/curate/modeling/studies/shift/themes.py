@@ -82,7 +82,7 @@ def analyse_themes(
                 ),
                 Plot(
                     "Co-occurrence in posts",
-                    partial(_heat, affinity[np.ix_(drawn.index, drawn.index)], drawn),
+                    partial(_heat, affinity[drawn.index][:, drawn.index], drawn),
                 ),
             ]
         },

@@ -75,7 +75,7 @@ class Tokens:
         stops = self.each(_STOPS.__contains__)[self.ids]
         begins = np.diff(self.texts, prepend=-1) > 0
         begins[1:] |= stops[:-1] & ~stops[1:]
-        return begins.cumsum(dtype=np.int32) - 1
+        return np.asarray(begins.cumsum(dtype=np.int32) - 1)
 
     @cached_property
     def counts(self) -> Any:
