@@ -4,8 +4,8 @@ python scripts/tagger/export.py WORK WEIGHTS...
 
 The weights of several runs from one start are averaged, which finds more unseen names than any one of them.
 
-The graph is built by hand from ONNX Runtime's fused operators. A traced one does not fuse as well, and keeps
-the word embeddings, which are half of the model, at full size.
+The graph is built by hand from ONNX Runtime's own operators, which needs no tracing and lets us store
+the word embeddings, which are half of the model, in 8 bits too.
 """
 
 import json

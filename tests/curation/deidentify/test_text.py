@@ -69,6 +69,10 @@ def test_a_name_recurs_in_any_case_but_an_everyday_word_only_as_written():
     assert [text[span.start : span.end] for span in merge(again)] == ["Will Okafor", "okafor", "Will"]
 
 
+def test_a_linking_word_between_names_stays():
+    assert mask("Dr. Patel at St Mary's Hospital") == "Dr. [PERSON_1] at [ORG_1]"
+
+
 def test_a_handle_is_masked_where_it_recurs_bare():
     assert mask("u/tired_lamp said so, and tired_lamp is right").count("[HANDLE_") == 2
 

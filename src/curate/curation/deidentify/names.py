@@ -33,6 +33,7 @@ _MEDICINE = -1.0  # Log odds. On held-out tweets, this costs a sixth of a point 
 _PLAIN = 0.25
 _INSIDE_A_NAME = {"-", "'", "’", ".", "&", "_"}
 _ENDINGS = {"s", "t", "m", "d", "ll", "ve", "re"}
+_LINKING = {"a", "and", "at", "by", "for", "from", "in", "is", "my", "of", "on", "or", "the", "to", "with"}
 _ROLES = {"dr", "doctor", "nurse"}  # They tell an annotator who is meant, and name nobody.
 _TITLES = {*_ROLES, "mr", "mrs", "ms", "miss", "prof"}
 # A dose, an age and sex such as 27m or F19, and `because` as people shorten it. BC is a place.
@@ -159,6 +160,8 @@ def _spans(words: list[re.Match[str]], chances: Chances, masked: list[int]) -> I
             kind != "ADDRESS" or rows.sum(axis=1).max() < SURE
         ):
             continue  # An age, a dose or a crisis line.
+        if all(words[at][0] in _LINKING for at in group):
+            continue  # Between two names, even `at` scores a little.
         start, end = words[group[0]].start(), words[group[-1]].end()
         if before := _START_OF_TOKEN.search(text, max(start - 60, 0), start):  # The rest of `sad_sam_99`.
             start = before.start()
