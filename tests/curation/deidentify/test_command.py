@@ -142,6 +142,7 @@ def test_in_a_study_the_posts_join_it_under_its_key_and_settings(curate, raw):
 
     study.key_path.unlink()
     assert "key is gone" in curate("anonymise", raw, fails=True).output
+    assert "key is gone" in curate("anonymise", raw, "-o", "out.csv", fails=True).output
 
 
 def test_decisions_in_the_review_sheet_apply_on_the_next_run(curate, raw):

@@ -138,8 +138,8 @@ def _plan(
         key = Path(key_file or study.key_path)
         if out is None and key.resolve() != study.key_path.resolve():
             raise CurateError("A study's posts all use the study's key. Leave out --key-file, or add -o OUT.")
-        if out is None and study.posts_path.exists() and not key.exists():
-            raise CurateError(f"The study has posts, but its key is gone. Put it back at {key}.")
+        if key.resolve() == study.key_path.resolve():
+            study.key()  # Refuses to make a new key for a study that has lost its own.
         return Summary(Path(out or study.posts_path), key, sheet or study.private / name)
     if out is None:
         raise CurateError("This folder is not in a study. Name an output with -o, or run `curate init`.")
