@@ -19,7 +19,7 @@ from sklearn.linear_model import SGDClassifier
 from curate.curation.simulation import simulate_shift, synthetic_release
 from curate.curation.simulation.cohorts import CONFOUNDED
 from curate.modeling.studies.shift.effects import estimate_effects
-from curate.modeling.studies.shift.matching import EPOCHS, Strata, match, stratify
+from curate.modeling.studies.shift.matching import EPOCHS, Matching, Strata, stratify
 
 
 def one_fit(covariates, treated):
@@ -43,7 +43,7 @@ def main():
     parser.add_argument("--sample", type=int, default=200, help="Tokens on which scikit-learn is timed.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        posts = simulate_shift(authors=options.authors, posts=15, words=68, vocabulary=4500)
+        posts = simulate_shift(authors=options.authors, posts=15, words=68, vocabulary=4700)
         release = synthetic_release(Path(folder, "release"), posts)
         started = time.perf_counter()
         command = [
@@ -60,27 +60,30 @@ def main():
         whole = time.perf_counter() - started
     memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
     effects = estimate_effects(release)
-    histories, cuts, tokens = effects.histories, effects.matching.cuts, len(effects.table)
+    histories, tokens = effects.histories, len(effects.table)
     started = time.perf_counter()
-    match(histories)
+    Matching(histories)
     matching = time.perf_counter() - started
 
     def treated(token):
         return histories.used[:, [token]].toarray()[:, 0] > 0
 
     def binary(token):
-        vectors = histories.earlier(cuts[:, token])
+        vectors = histories.earlier(cuts[token])
         vectors.indices, vectors.indptr = vectors.indices.astype(np.int32), vectors.indptr.astype(np.int32)
         return vectors
 
-    rng, summaries = np.random.default_rng(0), histories.summaries(0)
+    rng, summaries = np.random.default_rng(0), effects.matching.summaries
     contested = np.flatnonzero(effects.table["count"] < options.authors)
     sample = rng.choice(contested, min(options.sample, len(contested)), replace=False)
+    confounded = histories.names.index(CONFOUNDED)
+    needed = np.r_[sample, confounded]
+    cuts = dict(zip(needed, effects.matching.place(needed)[1].T, strict=True))
     words = posts["text"].str.split().str.len().sum()
     print(f"Synthetic: {options.authors:,} authors, {len(posts):,} posts, {words:,} words, {tokens:,} tokens")
     print(f"The whole command, with its page: {whole:.1f} s, {memory:,.0f} MB")
     print(f"Matching alone: {matching:.2f} s")
-    for name, make in (("binary vectors", binary), ("reduced covariates", lambda at: summaries[cuts[:, at]])):
+    for name, make in (("binary vectors", binary), ("reduced covariates", lambda at: summaries[cuts[at]])):
         building = fitting = 0.0
         for token in sample:
             started = time.perf_counter()
@@ -95,8 +98,8 @@ def main():
             f"and {total / whole:.1f} ({fits / whole:.1f}) times the command."
         )
 
-    token = histories.names.index(CONFOUNDED)
-    strata = stratify(one_fit(binary(token), treated(token))[:, None], rng)
+    token = confounded
+    strata = stratify(one_fit(binary(token), treated(token))[:, None], rng.permutation(options.authors))
     theirs = Strata.count(strata, treated(token)[:, None], histories.outcome).estimates().iloc[0]
     ours = effects.table.loc[token]
     print(

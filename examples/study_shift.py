@@ -16,7 +16,7 @@ found = {
     "markers": studies.analyse_markers(release),
     "fits": studies.analyse_fits(release, protocol=Protocol(folds=2)),
     "effects": studies.analyse_effects(release),
-    "themes": studies.analyse_themes(release, themes=3),
+    "themes": studies.analyse_themes(release),
 }
 for name, findings in found.items():
     findings.write(folder / name)

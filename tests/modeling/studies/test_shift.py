@@ -13,7 +13,7 @@ from curate.curation.simulation.cohorts import CONFOUNDED, LOWERING, RAISING
 from curate.modeling.catalogue import make_task
 from curate.modeling.studies.shift.fits import deviances
 from curate.modeling.studies.shift.histories import Histories
-from curate.modeling.studies.shift.matching import Strata, perceptron_scores, stratify
+from curate.modeling.studies.shift.matching import Matching, Strata, perceptron_scores, stratify
 from curate.modeling.studies.shift.measures import accommodation, measure, styles
 from curate.modeling.studies.shift.themes import co_occurrence
 
@@ -84,7 +84,7 @@ def test_the_batched_perceptron_is_scikit_learns():
 
 
 def test_strata_are_tenths_and_ties_ignore_the_files_order():
-    strata = stratify(np.c_[np.arange(100.0), np.zeros(100)], np.random.default_rng(0))
+    strata = stratify(np.c_[np.arange(100.0), np.zeros(100)], np.random.default_rng(0).permutation(100))
     assert strata[:, 0].tolist() == np.repeat(range(10), 10).tolist()
     assert abs(stats.spearmanr(strata[:, 1], range(100)).statistic) < 0.3
 
@@ -92,9 +92,18 @@ def test_strata_are_tenths_and_ties_ignore_the_files_order():
 def test_covariates_are_earlier_tokens_only(authors):
     examples = authors(["Early. Now target", "Later target. Early", "Early. Later."], author=["a", "a", "b"])
     histories = Histories.of(replace(examples, targets=np.array([1, 0])), fewest=1)
-    treated, cuts = histories.cuts(np.array([histories.names.index("target")]), np.random.default_rng(0))
+    treated, cuts = histories.cuts(np.array([histories.names.index("target")]), np.zeros(2))
     assert treated[:, 0].tolist() == [True, False]
     assert [histories.names[at] for at in histories.earlier(cuts[:, 0])[[0]].indices] == ["early"]
+
+
+def test_a_token_placed_alone_has_the_strata_that_were_counted(frozen):
+    histories = Histories.of(make_task("shift").examples(frozen(simulate_shift(authors=80))), fewest=11)
+    matching, tokens = Matching(histories), np.array([40, 7, 99])
+    treated, _, strata = matching.place(tokens)
+    again = Strata.count(strata, treated, histories.outcome)
+    assert again.user_cases.tolist() == matching.counts.user_cases[tokens].tolist()
+    assert again.other_cases.tolist() == matching.counts.other_cases[tokens].tolist()
 
 
 def test_nothing_after_the_anchor_is_read(study):
@@ -132,8 +141,11 @@ def test_matching_keeps_real_effects_and_drops_a_confounded_one(study):
 @pytest.mark.studies
 def test_themes_recovers_the_two_planted(study):
     tokens = study["found"]["themes"].tables["tokens"]
-    themes = [set(tokens.loc[tokens["token"].isin(words), "theme"]) for words in RAISING]
-    assert [len(theme) for theme in themes] == [1, 1] and themes[0] != themes[1]
+    for words in RAISING:
+        # Asked for more themes than there are, it may split one, but it mixes nothing in.
+        themes = set(tokens.loc[tokens["token"].isin(words), "theme"])
+        assert len(themes) <= 2
+        assert set(" ".join(tokens.loc[tokens["theme"].isin(themes), "token"]).split()) == set(words)
 
 
 @pytest.mark.studies

@@ -1,6 +1,7 @@
 """What an analysis returns, and the rule that keeps small groups of people out of it."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,12 +42,7 @@ class Findings:
 
     def document(self) -> dict[str, Any]:
         """The tables as lists of records, for JSON. What is undefined or suppressed is null."""
-        tables = {
-            name: [
-                {column: _plain(value) for column, value in row.items()} for row in table.to_dict("records")
-            ]
-            for name, table in self.tables.items()
-        }
+        tables = {name: _records(table) for name, table in self.tables.items()}
         return {"summary": self.report.summary, "synthetic": self.report.synthetic, **tables}
 
     def write(self, folder: str | Path) -> None:
@@ -55,7 +51,7 @@ class Findings:
             "report.html": self.report.html(),
             "report.md": self.report.markdown(),
             "tables.tex": self.report.latex(),
-            "findings.json": json.dumps(self.document(), indent=2, ensure_ascii=False) + "\n",
+            "findings.json": json.dumps(self.document(), ensure_ascii=False) + "\n",
         }
         with atomic_folder(Path(folder)) as draft:
             for name, text in pages.items():
@@ -64,8 +60,10 @@ class Findings:
                 write_table(table, draft / f"{name}.csv")
 
 
-def _plain(value: Any) -> Any:
-    return None if pd.isna(value) or value in (float("inf"), float("-inf")) else value
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    defined = table.notna() & ~table.isin([math.inf, -math.inf])
+    rows = table.astype(object).where(defined, None).to_numpy().tolist()
+    return [dict(zip(table.columns, row, strict=True)) for row in rows]
 
 
 def p_text(p: float) -> str | None:

@@ -148,7 +148,8 @@ def _large(groups: pd.Series) -> pd.Series:
 def _attempted(release: Release, column: str | None) -> pd.Series | None:
     if column:
         values = author_column(release, column)
-        return parse_flags(values.reset_index(drop=True), source=release.path).set_axis(values.index)
+        rows = pd.RangeIndex(1, len(values) + 1)  # An error names rows, which must not be pseudonyms.
+        return parse_flags(values.set_axis(rows), source=release.path).set_axis(values.index)
     labels = release.labels[release.labels["question"] == release.scheme.risk.name]
     authors = labels["item"].where(
         labels["unit"] == "author", labels["item"].map(release.posts.set_index("id")["author"])

@@ -40,7 +40,7 @@ def analyse_survival(
     large = followed[followed.groupby("group")["days"].transform("size") >= SMALL_CELL]
     if large.empty:
         raise CurateError(
-            f"No group has {SMALL_CELL} authors with posts by {last:%Y-%m-%d}. Check --by and --end."
+            f"No group has {SMALL_CELL} authors with posts by {end or last.date()}. Check --by and --end."
         )
 
     curves = pd.concat(
@@ -66,7 +66,7 @@ def analyse_survival(
         release,
         f"Time to {event}",
         f"The event is {event}. {large['event'].sum():,} of {len(large):,} authors reach it; the rest are "
-        f"censored on {last:%Y-%m-%d}. {result}",
+        f"censored on {end or last.date()}. {result}",
         {
             "By group": [
                 Text(

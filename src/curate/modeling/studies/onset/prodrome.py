@@ -123,7 +123,7 @@ def analyse_prodrome(
                     "By group",
                     groups,
                     headers | {"median_start": "Median start", "median_lead": "Median end"},
-                    f"In weeks before the anchor: where the first and last windows of the last prodrome end. {SUPPRESSED}",
+                    f"Weeks before the anchor at which the last prodrome's first and last windows end. {SUPPRESSED}",
                 ),
             ],
             "Course": plots,

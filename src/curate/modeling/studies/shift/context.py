@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from scipy import stats
 from curate.modeling.evaluation.metrics import ratio
 from curate.modeling.studies.findings import SMALL_CELL
 from curate.modeling.studies.shift.histories import Histories
-from curate.modeling.studies.shift.matching import Matching
+from curate.modeling.studies.shift.matching import Matching, Strata
 
 _LISTED = 5
 
@@ -21,18 +21,22 @@ class Context:
     """One token of a finished matching."""
 
     histories: Histories
-    matching: Matching
+    counts: Strata
     token: int
+    treated: np.ndarray
+    cuts: np.ndarray
+    strata: np.ndarray
+
+    @classmethod
+    def each(cls, matching: Matching, tokens: np.ndarray) -> list[Self]:
+        """The context of each of some tokens."""
+        placed = (columns.T for columns in matching.place(tokens)) if len(tokens) else ()
+        return [cls(matching.histories, matching.counts, *own) for own in zip(tokens, *placed, strict=True)]
 
     @cached_property
     def earlier(self) -> Any:
         """The tokens in each author's history."""
-        return self.histories.earlier(self.matching.cuts[:, self.token])
-
-    @cached_property
-    def treated(self) -> np.ndarray:
-        """Which authors used the token."""
-        return np.asarray(self.histories.used[:, [self.token]].toarray()[:, 0] > 0)
+        return self.histories.earlier(self.cuts)
 
     def balance(self) -> dict[str, float]:
         """Standardised differences between users and others, before matching and after.
@@ -40,7 +44,7 @@ class Context:
         They are the mean and the largest over the earlier tokens that go with the outcome, and that of the
         total amount written, which is no covariate.
         """
-        counts, strata, treated = self.matching.counts, self.matching.strata[:, self.token], self.treated
+        counts, strata, treated = self.counts, self.strata, self.treated
         volume = np.log1p(np.diff(self.histories.starts))
         values = np.c_[self.earlier[:, self.histories.screened].toarray(), volume]
         spread = np.sqrt((values[treated].var(axis=0) + values[~treated].var(axis=0)) / 2)
@@ -61,7 +65,7 @@ class Context:
     def marks_of(self, stratum: int) -> str:
         """The earlier tokens that most distinguish a stratum from everyone."""
         everyone = np.ones(len(self.treated), bool)
-        return self._commoner(self.matching.strata[:, self.token] == stratum, everyone)[0]
+        return self._commoner(self.strata == stratum, everyone)[0]
 
     def leads(self) -> dict[str, Any]:
         """The earlier tokens that foretell its use among cases and among controls, and how far they agree."""

@@ -26,7 +26,7 @@ from curate.modeling.studies.findings import (
 )
 from curate.modeling.studies.shift.context import Context
 from curate.modeling.studies.shift.histories import Histories
-from curate.modeling.studies.shift.matching import STRATA, Matching, match
+from curate.modeling.studies.shift.matching import STRATA, Matching
 from curate.schemas import CurateError
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def estimate_effects(release: Release, *, min_authors: int = 11, seed: int = 0) 
         raise CurateError(
             f"No word is used by {min_authors:,} authors before the anchor. Use a larger cohort."
         )
-    matching = match(histories, seed=seed)
+    matching = Matching(histories, seed=seed)
     table, raw = matching.counts.estimates(), matching.counts.pooled().estimates()
     table.insert(0, "token", histories.names)
     doubtful = table.index[table["p"] < SIGNIFICANCE]
@@ -90,10 +90,9 @@ def analyse_effects(release: Release, *, min_authors: int = 11, seed: int = 0) -
     raising, lowering = (significant[sign * significant["effect"] > 0].head(_SHOWN) for sign in (1, -1))
     explained = table[(table["raw_q"] < SIGNIFICANCE) & (table["q"] >= SIGNIFICANCE)]
     listed = significant[significant.index.isin([*raising.index, *lowering.index])]
-    contexts = {
-        name: Context(effects.histories, effects.matching, at)
-        for at, name in zip(listed.index, listed["token"], strict=True)
-    }
+    contexts = dict(
+        zip(listed["token"], Context.each(effects.matching, listed.index.to_numpy()), strict=True)
+    )
     balance = pd.DataFrame([{"token": name, **one.balance()} for name, one in contexts.items()])
     leads = pd.DataFrame([{"token": name, **contexts[name].leads()} for name in raising["token"][:_PLOTTED]])
     strata, mixed = _strata(effects, listed), _mixed(effects)
@@ -173,8 +172,8 @@ def _mixed(effects: Effects) -> pd.DataFrame:
     )
     weaker = pd.Series(2 * stats.norm.sf(np.minimum(z.max(axis=1), -z.min(axis=1))))
     rows = []
-    for token in weaker[weaker < SIGNIFICANCE].nsmallest(_MIXED).index:
-        context = Context(effects.histories, effects.matching, token)
+    tokens = weaker[weaker < SIGNIFICANCE].nsmallest(_MIXED).index.to_numpy()
+    for token, context in zip(tokens, Context.each(effects.matching, tokens), strict=True):
         for stratum in (z[token].argmax(), z[token].argmin()):
             rows.append(
                 [

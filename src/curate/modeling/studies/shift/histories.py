@@ -59,18 +59,20 @@ class Histories:
         strength = excess**2 / np.maximum(users * (len(self.outcome) - users), 1)
         return np.asarray(np.argsort(-strength, kind="stable")[:SCREENED])
 
-    def cuts(self, targets: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def cuts(self, targets: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Who used each target, and the sentence before which each author's history ends: authors by targets.
 
         A user's history ends where they first use it. Anyone else's ends as far through their own posts as a
-        random user's does. With whole histories, mere length would tell the two apart.
+        user's does, whom their draw in [0, 1) picks. With whole histories, length would tell the two apart.
         """
         first, lengths = self.first[:, targets], np.diff(self.starts)
         shares = (first.data - 0.5 - self.starts[first.indices]) / lengths[first.indices]
-        drawn = first.indptr[:-1] + (rng.random(first.shape) * np.diff(first.indptr)).astype(np.int64)
+        drawn = first.indptr[:-1] + (draws[:, None] * np.diff(first.indptr)).astype(np.int64)
         borrowed = self.starts[:-1, None] + (shares[drawn] * lengths[:, None]).astype(np.int64)
         own = first.toarray()
-        return own > 0, np.where(own > 0, own - 1, borrowed)
+        # An author with no sentence at all would otherwise point past the last one.
+        cuts = np.where(own > 0, own - 1, np.minimum(borrowed, self.starts[-1] - 1))
+        return np.ascontiguousarray(own > 0), np.ascontiguousarray(cuts)
 
     def earlier(self, cuts: np.ndarray) -> Any:
         """The paper's binary vectors: a sparse matrix of the tokens that each author used before their cut."""

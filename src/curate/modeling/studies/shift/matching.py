@@ -1,6 +1,6 @@
 """Stratified propensity matching (Rosenbaum and Rubin), for hundreds of tokens at a time."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, reduce
 
 import numpy as np
@@ -15,7 +15,7 @@ STRATA = 10
 #: A stratum is trimmed unless it has this many users of the token, and this many others.
 SUPPORT = 2
 EPOCHS = 5
-_TARGETS_AT_ONCE = 1024
+_CELLS_AT_ONCE = 2_000_000
 
 
 def perceptron_scores(
@@ -28,19 +28,24 @@ def perceptron_scores(
     """
     signs = np.where(treated, np.float32(1), np.float32(-1))
     weights, totals = np.zeros((2, cuts.shape[1], summaries.shape[1]), np.float32)
+    parts = np.zeros(cuts.shape, np.float32)
     for step, author in enumerate(order):
-        covariates = summaries.take(cuts[author], axis=0, mode="clip")
-        wrong = np.flatnonzero(np.vecdot(covariates, weights) * signs[author] <= 0)
-        change = covariates[wrong] * signs[author, wrong, None]
-        weights[wrong] += change
+        covariates, sign = summaries.take(cuts[author], axis=0), signs[author]
+        wrong = (np.vecdot(covariates, weights) * sign <= 0).nonzero()[0]
+        change = covariates.take(wrong, axis=0)
+        change *= sign[wrong, None]
+        change += weights.take(wrong, axis=0)
+        weights[wrong] = change
         # A change stays in the weights for every later step, which gives its part in their average.
-        totals[wrong] += change * np.float32(1 - step / len(order))
-    return np.array([np.vecdot(summaries.take(own, axis=0, mode="clip"), totals) for own in cuts])
+        parts[author, wrong] += 1 - step / len(order)
+    for own, part in zip(cuts, parts * signs, strict=True):
+        wrong = part.nonzero()[0]
+        totals[wrong] += summaries.take(own[wrong], axis=0) * part[wrong, None]
+    return np.array([np.vecdot(summaries.take(own, axis=0), totals) for own in cuts])
 
 
-def stratify(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each author's tenth of the scores in each column. Ties fall at random, never by the order of the file."""
-    shuffled = rng.permutation(len(scores))
+def stratify(scores: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
+    """Each author's tenth of the scores in each column. Ties fall as `shuffled` has them, not as the file does."""
     ranked = shuffled[np.argsort(np.ascontiguousarray(scores[shuffled].T), axis=1).T]
     strata = np.empty(scores.shape, np.int8)
     np.put_along_axis(strata, ranked, (np.arange(len(scores)) * STRATA // len(scores))[:, None], axis=0)
@@ -122,27 +127,27 @@ class Strata:
         return float(min(1, 2 * min(law[: seen + 1].sum(), law[seen:].sum())))
 
 
-@dataclass(frozen=True)
 class Matching:
-    """Authors by tokens: where each history was cut, and each author's stratum."""
+    """The authors stratified by their propensity to use each token.
 
-    cuts: np.ndarray
-    strata: np.ndarray
-    counts: Strata
+    Only `counts` is kept for every token, since authors by tokens soon outgrows memory. The random draws are
+    the same for each token, so `place` gives a token's strata again whenever they are wanted.
+    """
 
+    def __init__(self, histories: Histories, *, seed: int = 0) -> None:
+        rng, authors = np.random.default_rng(seed), len(histories.outcome)
+        self.histories, self.summaries = histories, histories.summaries(seed)
+        self._order = np.concatenate([rng.permutation(authors) for _ in range(EPOCHS)])
+        self._draws, self._shuffled = rng.random(authors), rng.permutation(authors)
+        tokens, size = np.arange(len(histories.names)), max(256, _CELLS_AT_ONCE // authors)
+        parts = []
+        for start in steps(range(0, len(tokens), size), "Tokens"):
+            treated, _, strata = self.place(tokens[start : start + size])
+            parts.append(astuple(Strata.count(strata, treated, histories.outcome)))
+        self.counts = Strata(*map(np.concatenate, zip(*parts, strict=True)))
 
-def match(histories: Histories, *, seed: int = 0) -> Matching:
-    """Stratify the authors by their propensity to use each token."""
-    rng, authors = np.random.default_rng(seed), len(histories.outcome)
-    summaries = histories.summaries(seed)
-    order = np.concatenate([rng.permutation(authors) for _ in range(EPOCHS)])
-    all_cuts = np.empty(histories.first.shape, np.int32)
-    strata, counts = np.empty(histories.first.shape, np.int8), []
-    for start in steps(range(0, len(histories.names), _TARGETS_AT_ONCE), "Tokens"):
-        block = slice(start, start + _TARGETS_AT_ONCE)
-        treated, cuts = histories.cuts(np.arange(len(histories.names))[block], rng)
-        all_cuts[:, block] = cuts
-        strata[:, block] = stratify(perceptron_scores(summaries, cuts, treated, order), rng)
-        found = Strata.count(strata[:, block], treated, histories.outcome)
-        counts.append((found.users, found.user_cases, found.others, found.other_cases))
-    return Matching(all_cuts, strata, Strata(*map(np.concatenate, zip(*counts, strict=True))))
+    def place(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Authors by `tokens`: who used each, where their history is cut, and their stratum."""
+        treated, cuts = self.histories.cuts(tokens, self._draws)
+        scores = perceptron_scores(self.summaries, cuts, treated, self._order)
+        return treated, cuts, stratify(scores, self._shuffled)
