@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from curate.curation.cache import cache_dir
@@ -85,3 +86,31 @@ def test_a_mistake_is_named_before_any_training(simulated, tmp_path, monkeypatch
     monkeypatch.delattr(checkpoints, "run_split")
     with pytest.raises(CurateError, match=message):
         compare(simulated.path, tmp_path / "out", **options)
+
+
+def test_gaurs_ablation_over_content_and_concepts(make_release, tmp_path):
+    posts = {
+        "supportive": "Hang in there.",
+        "uninformative": "Thanks.",
+        "indicator": "So tired.",
+        "ideation": "No hope.",
+    }
+    rows = [(f"a{n}", level, posts[level]) for n in range(12) for level in list(posts)[: 3 + n % 2]]
+    release = make_release(pd.DataFrame(rows, columns=["author", "severity", "text"]), "cssrs")
+    (tmp_path / "terms.txt").write_text("hopeless\ntired\n")
+    vary = {"drop": ["none", "both"], "lexicon": [None, str(tmp_path / "terms.txt")]}
+    found = compare(
+        release.path, tmp_path / "out", models=["tinvm"], vary=vary, settings={"epochs": 1}, protocol=QUICK
+    )
+    assert found.task == "user"
+    assert [variant.counts.get("posts left out by the ablation") for variant in found.variants] == [
+        None,
+        None,
+        24,
+        24,
+    ]
+    assert [bool(variant.models["tinvm"].settings["lexicon"]) for variant in found.variants] == [
+        False,
+        True,
+    ] * 2
+    assert "Gold labels chose" in (tmp_path / "out" / "tables.md").read_text()

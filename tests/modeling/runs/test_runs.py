@@ -187,3 +187,11 @@ def test_a_failed_run_leaves_nothing_and_a_folder_is_never_replaced(simulated, f
 )
 def test_a_mistake_is_named_before_any_training(curate, simulated, tmp_path, options, message):
     assert message in curate("train", simulated.path, "-o", tmp_path / "run", *options, fails=True).output
+
+
+def test_a_run_cannot_bring_code_of_its_own(future, simulation, tmp_path):
+    run = shutil.copytree(future[0], tmp_path / "run")
+    record = json.loads((run / "run.json").read_text())
+    record["release"]["deidentify"]["recognisers"] = ["no_such_module:Recogniser"]
+    (run / "run.json").write_text(json.dumps(record))
+    assert len(predict(run, simulation.posts.head(1))) == 1

@@ -26,7 +26,7 @@ def split_sentences(text: str) -> list[str]:
         " ".join(words[start : start + _SENTENCE_WORDS])
         for words in map(str.split, _SENTENCE_END.split(text))
         for start in range(0, len(words), _SENTENCE_WORDS)
-    ]
+    ] or [text]
 
 
 def embed(texts: Sequence[str], encoder: str) -> np.ndarray:

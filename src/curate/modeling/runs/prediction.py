@@ -47,7 +47,9 @@ def predict(
     ):  # Before the slow steps, so that a wrong file fails at once.
         raise CurateError("There is no post with text to predict from. Check --column text=NAME.")
     authors = [None if pd.isna(author) else author for author in posts["author"]]
-    posts["text"] = mask_texts(posts["text"], authors=authors, settings=record.release.deidentify)
+    # Recognisers name code to run. No release records any, and a run from elsewhere must not bring its own.
+    masking = record.release.deidentify.model_copy(update={"recognisers": ()})
+    posts["text"] = mask_texts(posts["text"], authors=authors, settings=masking)
 
     examples = task.inputs(posts, record.levels)
     labels, chances = fitted.predict(examples)

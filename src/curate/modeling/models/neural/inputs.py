@@ -11,6 +11,9 @@ from curate.modeling.encoders.words import Words, look_up
 from curate.modeling.examples import Corpus
 from curate.modeling.models.base import DEFAULT_ENCODER, Settings
 
+# Gaur et al.'s cosine suits whole-word vectors. With word pieces it turns "took the bus" into "took pills".
+_PAPER_COSINE, _PIECE_COSINE = 0.6, 0.8
+
 
 class NeuralSettings(Settings):
     """What every neural model can be given. Each architecture adds its sizes and changes some defaults."""
@@ -21,7 +24,7 @@ class NeuralSettings(Settings):
     )
     lemmatise: bool = Field(default=False, description="Normalise text as Lee et al. do.")
     lexicon: str | None = Field(default=None, description="Normalise phrases to this lexicon's concepts.")
-    concept_threshold: float = Field(default=0.6, gt=0, lt=1, description="The cosine at which they match.")
+    concept_threshold: float | None = Field(default=None, gt=0, lt=1, description="The cosine for a match.")
     standardise: bool = Field(default=True, description="Scale embeddings by the training fold's statistics.")
     max_posts: int = Field(default=200, ge=1, description="Only an example's newest posts are read.")
     tasks: Literal["both", "risk", "symptoms"] = "both"
@@ -73,7 +76,8 @@ def _texts(corpus: Corpus, settings: NeuralSettings) -> list[str]:
                 settings.lexicon,
                 encoder=settings.encoder,
                 vectors=settings.vectors,
-                threshold=settings.concept_threshold,
+                threshold=settings.concept_threshold
+                or (_PAPER_COSINE if settings.vectors else _PIECE_COSINE),
             )
         return lemmatise(texts) if settings.lemmatise else texts
 

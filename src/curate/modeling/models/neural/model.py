@@ -120,15 +120,15 @@ class Neural(Model):
     def _post_targets(self, examples: Examples) -> np.ndarray:
         labels = examples.post_labels
         if labels is None:
-            return np.asarray(np.full((len(examples.corpus.posts), len(self.levels)), np.nan))
+            return np.full((len(examples.corpus.posts), len(self.levels)), np.nan)
         own = np.where((labels.risk == UNLABELLED)[:, None], np.nan, np.eye(len(self.levels))[labels.risk])
-        return np.asarray(np.hstack([labels.symptoms, own]))
+        return np.hstack([labels.symptoms, own])
 
     def _supervised(self, examples: Examples) -> np.ndarray:
         """Which of a post's labels are learnt."""
         known = ~np.isnan(self._post_targets(examples)).all(axis=0)
         if examples.post_labels is None or not self.multitask or self.settings.tasks == "risk":
-            return np.zeros_like(known)
+            return np.zeros(len(known), dtype=bool)
         owners, without = examples.post_labels.owners, self.settings.without
         if without and without not in owners:
             raise CurateError(f"The setting 'without' names '{without}', but no post has an answer to that.")
