@@ -1,6 +1,7 @@
 """Time `curate analyse effects` on a synthetic cohort, against a scikit-learn fit for each token.
 
     python benchmarks/effects.py [--authors 880] [--sample 200]
+    python benchmarks/effects.py --recovery 20
 
 The defaults give the size of De Choudhury et al. (2016): 880 authors and about 11,000 tokens.
 """
@@ -14,16 +15,18 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import SGDClassifier
 
 from curate.curation.simulation import simulate_shift, synthetic_release
-from curate.curation.simulation.cohorts import CONFOUNDED
+from curate.curation.simulation.cohorts import CONFOUNDED, LOWERING, RAISING
+from curate.curation.simulation.filler import invented_words
 from curate.modeling.studies.shift.effects import estimate_effects
 from curate.modeling.studies.shift.matching import EPOCHS, Matching, Strata, stratify
 
 
 def one_fit(covariates, treated):
-    """The same averaged perceptron, for the same number of epochs."""
+    """The paper's averaged perceptron, for as many epochs as curate takes."""
     model = SGDClassifier(
         "perceptron",
         penalty=None,
@@ -37,13 +40,44 @@ def one_fit(covariates, treated):
     return model.fit(covariates, treated).decision_function(covariates)
 
 
+def tokens_of(posts):
+    with tempfile.TemporaryDirectory() as folder:
+        return estimate_effects(synthetic_release(Path(folder, "release"), posts)).table.set_index("token")
+
+
+def recovery(cohorts):
+    """What matching finds in cohorts whose seeds played no part in choosing its settings."""
+    seeds = range(100, 100 + cohorts)
+    tables = pd.concat([tokens_of(simulate_shift(seed=seed)) for seed in seeds])
+    kinds = {
+        "real effects": [*RAISING[0], *RAISING[1], LOWERING],
+        "confounded, used after the trait shows": [CONFOUNDED],
+        "confounded, among the trait's first signs": invented_words(30, "th"),
+    }
+    for name, words in kinds.items():
+        own = tables.loc[words]
+        print(
+            f"Synthetic, {name}: significant raw {(own['raw_q'] < 0.05).sum()} and matched {(own['q'] < 0.05).sum()} "
+            f"of {len(own)}; mean size raw {own['raw_effect'].abs().mean():.2f} and matched "
+            f"{(own['effect'] * np.sign(own['raw_effect'])).mean():.2f}"
+        )
+    false = [(tokens_of(simulate_shift(seed=seed, effect=0))["q"] < 0.05).sum() for seed in seeds]
+    print(f"Null cohorts with any discovery: {np.count_nonzero(false)} of {cohorts}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--authors", type=int, default=880)
     parser.add_argument("--sample", type=int, default=200, help="Tokens on which scikit-learn is timed.")
+    parser.add_argument(
+        "--recovery", type=int, metavar="N", help="Instead, look for planted effects in N cohorts."
+    )
     options = parser.parse_args()
+    if options.recovery:
+        recovery(options.recovery)
+        return
     with tempfile.TemporaryDirectory() as folder:
-        posts = simulate_shift(authors=options.authors, posts=15, words=68, vocabulary=4700)
+        posts = simulate_shift(authors=options.authors, posts=15, words=69, vocabulary=4700)
         release = synthetic_release(Path(folder, "release"), posts)
         started = time.perf_counter()
         command = [

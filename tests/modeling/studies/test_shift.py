@@ -13,7 +13,7 @@ from curate.curation.simulation.cohorts import CONFOUNDED, LOWERING, RAISING
 from curate.modeling.catalogue import make_task
 from curate.modeling.studies.shift.fits import deviances
 from curate.modeling.studies.shift.histories import Histories
-from curate.modeling.studies.shift.matching import Matching, Strata, perceptron_scores, stratify
+from curate.modeling.studies.shift.matching import MARGIN, Matching, Strata, perceptron_scores, stratify
 from curate.modeling.studies.shift.measures import accommodation, measure, styles
 from curate.modeling.studies.shift.themes import co_occurrence
 
@@ -71,16 +71,17 @@ def test_stratified_estimates_by_hand():
 
 
 def test_the_batched_perceptron_is_scikit_learns():
+    """A perceptron with a margin takes the steps of the hinge loss, scaled up by that margin."""
     rng = np.random.default_rng(0)
     summaries, cuts = rng.normal(size=(200, 6)).astype(np.float32), rng.integers(200, size=(60, 3))
     treated = summaries[cuts, 0] + rng.normal(size=cuts.shape) > 0.5
     scores = perceptron_scores(summaries, cuts, treated, np.tile(np.arange(60), 5))
-    options = {"penalty": None, "learning_rate": "constant", "eta0": 1, "max_iter": 5, "tol": None}
+    options = {"penalty": None, "learning_rate": "constant", "eta0": 1 / MARGIN, "max_iter": 5, "tol": None}
     for target in range(3):
         own = summaries[cuts[:, target]].astype(float)
-        model = SGDClassifier("perceptron", average=True, shuffle=False, fit_intercept=False, **options)
+        model = SGDClassifier("hinge", average=True, shuffle=False, fit_intercept=False, **options)
         expected = model.fit(own, treated[:, target]).decision_function(own)
-        assert scores[:, target] == pytest.approx(expected, abs=1e-3)
+        assert scores[:, target] / MARGIN == pytest.approx(expected, abs=1e-3)
 
 
 def test_strata_are_tenths_and_ties_ignore_the_files_order():

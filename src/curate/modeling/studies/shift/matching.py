@@ -15,6 +15,9 @@ STRATA = 10
 #: A stratum is trimmed unless it has this many users of the token, and this many others.
 SUPPORT = 2
 EPOCHS = 5
+#: A score within this of the wrong side counts as a mistake. With none, a perceptron's direction is so noisy that
+#: its strata leave twice as much confounding.
+MARGIN = 100
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -31,7 +34,7 @@ def perceptron_scores(
     parts = np.zeros(cuts.shape, np.float32)
     for step, author in enumerate(order):
         covariates, sign = summaries.take(cuts[author], axis=0), signs[author]
-        wrong = (np.vecdot(covariates, weights) * sign <= 0).nonzero()[0]
+        wrong = (np.vecdot(covariates, weights) * sign <= MARGIN).nonzero()[0]
         change = covariates.take(wrong, axis=0)
         change *= sign[wrong, None]
         change += weights.take(wrong, axis=0)
