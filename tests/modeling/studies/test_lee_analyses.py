@@ -99,3 +99,10 @@ def test_groups_takes_a_liwc_file_and_never_replaces_it(study, analyse, curate, 
             "analyse", "groups", study["release"].path, "--liwc", dic, "--html", target, fails=True
         )
         assert "also an input" in refusal.output
+
+
+def test_groups_that_differ_in_letter_case_are_one(frozen, analyse):
+    posts = simulate_silences(authors=60)
+    posts["group"] = posts["group"].mask(posts["author"] > "invented_00030", posts["group"].str.lower() + " ")
+    assert analyse("survival", frozen(posts).path)["groups"]["authors"].sum() == 60
+    assert analyse("survival", frozen(posts).path)["log_rank"]["df"][0] == 2

@@ -149,7 +149,7 @@ def survival(release: Any, end: datetime | None, **given: Any) -> Any:
 
 @_analysis
 def markers(release: Any) -> Any:
-    """De Choudhury: 17 measures of style and interaction before a shift.
+    """De Choudhury: 17 measures of style and interaction.
 
     \b
     curate analyse markers shift-release
@@ -160,7 +160,7 @@ def markers(release: Any) -> Any:
 @_analysis
 @_folds()
 def fits(release: Any, **given: Any) -> Any:
-    """De Choudhury: five logistic models' deviances and held-out results.
+    """De Choudhury: five logistic models, and their deviances.
 
     \b
     curate analyse fits shift-release --folds 10
@@ -172,7 +172,7 @@ def fits(release: Any, **given: Any) -> Any:
 @_min_authors
 @seed_option
 def effects(release: Any, **given: Any) -> Any:
-    """De Choudhury: each token's effect on a shift, by propensity matching.
+    """De Choudhury: tokens' effects, by propensity matching.
 
     \b
     curate analyse effects shift-release -o effects
@@ -188,7 +188,7 @@ def effects(release: Any, **given: Any) -> Any:
 @_min_authors
 @seed_option
 def themes(release: Any, **given: Any) -> Any:
-    """De Choudhury: those tokens clustered by the posts that they share.
+    """De Choudhury: those tokens, clustered by co-occurrence.
 
     \b
     curate analyse themes shift-release --top 300 --html themes.html
@@ -206,7 +206,7 @@ def themes(release: Any, **given: Any) -> Any:
 @_settings("the model `huang`")
 @_folds(10)
 def features(release: Any, alphas: list[str], **given: Any) -> Any:
-    """Huang: each group of features, in the months before a diagnosis.
+    """Huang: each group of features before a diagnosis.
 
     \b
     curate analyse features onset-release --set age_lexicon=age.csv
@@ -229,7 +229,7 @@ def features(release: Any, alphas: list[str], **given: Any) -> Any:
 @_settings("the model `huang`")
 @_folds()
 def prodrome(release: Any, **given: Any) -> Any:
-    """Huang: sliding windows before a diagnosis, and the prodrome filter.
+    """Huang: sliding windows and the prodrome filter.
 
     \b
     curate analyse prodrome onset-release --html prodrome.html
@@ -242,7 +242,7 @@ def prodrome(release: Any, **given: Any) -> Any:
 @table_options()
 @seed_option
 def constructs(release: Any, **given: Any) -> Any:
-    """Roy: the nine construct networks against SVMs and scale statements.
+    """Roy: nine construct networks, against SVMs and scales.
 
     \b
     curate analyse constructs ideation-release --statements scales.csv
@@ -258,7 +258,7 @@ def constructs(release: Any, **given: Any) -> Any:
 @_settings("the task `ideation`")
 @_folds()
 def events(release: Any, **given: Any) -> Any:
-    """Roy: held-out results for events of ideation, with permutation tests.
+    """Roy: held-out results for events of ideation.
 
     \b
     curate analyse events ideation-release --by sex --attempt attempt
@@ -270,7 +270,7 @@ def events(release: Any, **given: Any) -> Any:
 @_analysis
 @_folds()
 def peaks(release: Any, **given: Any) -> Any:
-    """Roy: peaks above a personal threshold, and the odds of an event.
+    """Roy: peaks above a personal threshold, by lead time.
 
     \b
     curate analyse peaks ideation-release --html peaks.html

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from curate.curation.release import Release
-from curate.curation.tables import fold_name
+from curate.curation.tables import as_text, fold_name
 from curate.modeling.examples import Corpus, Examples
 from curate.modeling.studies.findings import SMALL_CELL
 from curate.modeling.tasks.base import with_authors
@@ -120,7 +120,12 @@ def author_column(release: Release, name: str) -> pd.Series:
     values = release.posts.groupby("author")[column]
     if (several := (values.nunique() > 1).sum()) > 0:
         raise CurateError(f"The column {shown(column)} must hold one value an author; {several:,} have more.")
-    return values.first().dropna().astype("str").str.strip().loc[lambda found: found != ""]
+    return one_spelling(as_text(values.first()).dropna())
+
+
+def one_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in letter case, spelt as the first of them is."""
+    return names.groupby(names.str.casefold()).transform("first")
 
 
 def post_column(release: Release, name: str) -> str:

@@ -13,7 +13,7 @@ from curate.curation.report import Plot, Text, new_figure
 from curate.curation.tables import TableOptions, as_text, find_column, parse_numbers, read_table
 from curate.curation.tables.values import bad_cells
 from curate.modeling.runs.folder import open_run
-from curate.modeling.studies.cohorts import post_column
+from curate.modeling.studies.cohorts import one_spelling, post_column
 from curate.modeling.studies.findings import SMALL_CELL, Findings, tabulate, tally
 from curate.modeling.tasks.base import by_author, with_text
 from curate.schemas import CurateError
@@ -145,7 +145,7 @@ def read_rates(path: Path, options: TableOptions, by: str = "region") -> pd.Data
             f"{path} needs a column 'rate', or 'deaths' and 'population'. Name one with --column rate=NAME."
         )
     table = pd.DataFrame({"region": as_text(cells[found["region"]])})
-    table["group"] = as_text(cells[found["group"]]).fillna("all") if found["group"] else "all"
+    table["group"] = one_spelling(as_text(cells[found["group"]]).fillna("all")) if found["group"] else "all"
     for role in ("rate", "deaths", "population"):
         table[role] = np.nan
         if found[role]:

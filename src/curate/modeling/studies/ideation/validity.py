@@ -13,6 +13,7 @@ from curate.curation.report import Block, Plot, Table, new_figure
 from curate.curation.tables import TableOptions, as_text, find_column, read_table
 from curate.curation.tables.values import bad_cells, parse_flags
 from curate.modeling.examples import Corpus
+from curate.modeling.studies.cohorts import one_spelling
 from curate.modeling.studies.findings import Findings, p_text, tabulate
 from curate.modeling.studies.ideation import constructs
 from curate.modeling.studies.text.sentiment import sentiment_of
@@ -115,8 +116,7 @@ def read_statements(path: Path, options: TableOptions) -> pd.DataFrame:
     for role, column in (("text", text), ("label", label), ("scale", scale)):
         if found[role].isna().any():
             raise bad_cells(cells[column][found[role].isna()], path, f"each statement's {role}")
-    spelt = found["scale"].groupby(found["scale"].str.casefold()).transform("first")
-    found = found.assign(scale=spelt, label=found["label"].astype(int))
+    found = found.assign(scale=one_spelling(found["scale"]), label=found["label"].astype(int))
     for name, own in found.groupby("scale"):
         if own["label"].nunique() < 2:
             raise CurateError(f"{path}: the scale {shown(name)} needs statements labelled 1 and labelled 0.")
