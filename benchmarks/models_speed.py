@@ -1,6 +1,6 @@
 """Models: speed beside the paper's preset and beside `SentenceTransformer.encode`, each from an empty cache.
 
-python benchmarks/models_speed.py future [--paper-epochs N]
+python benchmarks/models_speed.py future [MODEL...]
 python benchmarks/models_speed.py embedding POSTS [--posts N]
 
 `future` is synthetic. POSTS is any table of posts, such as low2020_posts.jsonl.
@@ -42,7 +42,7 @@ def timed(title: str, work: Callable[..., Any], *arguments: Any) -> Any:
     return result
 
 
-def future(folder: Path, paper_epochs: int) -> None:
+def future(folder: Path, models: list[str]) -> None:
     """One fold of a study of Lee et al.'s size, to convergence."""
     study = simulate(authors=818, posts=7600, seed=0)
     manifest = Manifest(name="simulated", scheme=load_scheme("bipolar"), synthetic=True)
@@ -52,8 +52,7 @@ def future(folder: Path, paper_epochs: int) -> None:
     protocol = Protocol()
     split = protocol.folds_of(examples)[0]
     print(f"{len(examples):,} synthetic timelines")
-    floors = map(Recipe.parse, ("majority", "highest_past"))
-    for recipe in (*floors, Recipe.parse("lee"), Recipe.parse("lee/paper", {"epochs": paper_epochs})):
+    for recipe in map(Recipe.parse, models):
         if recipe.accepts("encoder"):
             timed(f"{recipe.name}, embedding", sentence_vectors, examples.corpus, recipe.settings)
         result = timed(f"{recipe.name}, one fold", run_split, recipe, examples, split, protocol)
@@ -82,7 +81,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("future").add_argument("--paper-epochs", type=int, default=200)
+    commands.add_parser("future").add_argument(
+        "models", nargs="*", default=["majority", "highest_past", "lee", "lee/paper"]
+    )
     reading = commands.add_parser("embedding")
     reading.add_argument("path", type=Path)
     reading.add_argument("--posts", type=int, default=400)
@@ -91,7 +92,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CURATE_CACHE_DIR"] = folder
         if options.command == "future":
-            future(Path(folder), options.paper_epochs)
+            future(Path(folder), options.models)
         else:
             embedding(options.path, options.posts)
 

@@ -70,6 +70,14 @@ def test_the_seed_decides_the_fit(examples):
     assert not np.allclose(first, other)
 
 
+def test_lee_gives_each_label_its_training_share_and_never_an_unseen_one(examples):
+    train, validation = Protocol().hold_back(examples.take(np.flatnonzero(examples.y < 3)))
+    model = small("lee").new(examples.levels, 0)
+    model.fit(train, validation)
+    assert np.bincount(model.decide(model.predict(train))).tolist() == np.bincount(train.y).tolist()
+    assert model.decide(np.eye(4)[[0, 3]]).tolist() == [0, 2]
+
+
 def test_a_long_timeline_keeps_its_newest_posts(examples):
     model = small("lee").changed({"max_posts": 2}).new(examples.levels, 0)
     model.fit(*Protocol().hold_back(examples))

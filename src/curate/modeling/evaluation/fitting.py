@@ -32,7 +32,7 @@ class Fitted:
     def predict(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
         """Each example's label, as a place in the levels, and its calibrated probabilities."""
         raw = _raw(self.model, examples)
-        return raw.argmax(axis=1), raw if self.calibration is None else calibrated(raw, self.calibration)
+        return self.model.decide(raw), raw if self.calibration is None else calibrated(raw, self.calibration)
 
 
 def candidates(recipe: Recipe, search: Search, protocol: Protocol) -> list[dict[str, Any]]:
@@ -65,7 +65,7 @@ def fit(recipe: Recipe, examples: Examples, protocol: Protocol, search: Search |
         model = fitted(settings, train, validation)
         raw = _raw(model, validation)
         confusion = np.zeros((len(levels), len(levels)))
-        np.add.at(confusion, (validation.y, raw.argmax(axis=1)), 1)
+        np.add.at(confusion, (validation.y, model.decide(raw)), 1)
         merit = (
             from_confusion(confusion)["macro_f1"] if model.predicts_risk else -min(v for _, v in model.curve)
         )

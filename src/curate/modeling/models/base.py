@@ -39,8 +39,8 @@ class Details:
 class Model(ABC):
     """Fits examples and gives probabilities.
 
-    The predicted label is the level that `predict` makes most probable. A model may weight rare levels up to
-    move that label, since the protocol calibrates the probabilities afterwards.
+    The label is what `decide` makes of `predict`'s probabilities. A model may weight rare levels up to move
+    that label, since the protocol calibrates the probabilities afterwards.
     """
 
     Settings: ClassVar[type[Settings]] = Settings
@@ -69,6 +69,10 @@ class Model(ABC):
     @abstractmethod
     def predict(self, examples: Examples) -> np.ndarray:
         """A row of probabilities for each example, with a column for each level, from `state` alone."""
+
+    def decide(self, chances: np.ndarray) -> np.ndarray:
+        """The label for each row of `predict`, as a place in the levels."""
+        return np.asarray(chances.argmax(axis=1))
 
     def details(self, examples: Examples) -> Details:
         """Attention weights and symptom probabilities, where the model has them."""

@@ -9,10 +9,12 @@ By default they share a layer, and the predicted symptoms set each post's theta 
 
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from curate.modeling.examples import Examples
 from curate.modeling.models.neural.batches import Batch, Output
 from curate.modeling.models.neural.inputs import NeuralSettings
 from curate.modeling.models.neural.layers import BiLstm, masked_softmax, two_layers, weighted_sum
@@ -34,9 +36,10 @@ class LeeSettings(NeuralSettings):
     gate: bool = Field(default=True, description="False leaves attention that cannot see time.")
     uncertainty: bool = Field(default=True, description="False adds the two losses as they are.")
     alpha: float = Field(default=1.8, ge=0, description="How sharply the soft labels fall with distance.")
-    balance: float = Field(default=0.75, ge=0, le=1)
+    match_shares: bool = Field(default=True, description="False labels with the likeliest level.")
+    patience: int = Field(default=5, ge=1)
     dropout: float = Field(default=0.5, ge=0, lt=1)
-    learning_rate: float = Field(default=0.01, gt=0)
+    learning_rate: float = Field(default=0.005, gt=0)
     weight_decay: float = Field(default=0.5, ge=0)
 
 
@@ -54,6 +57,7 @@ PAPER = {
     "standardise": False,
     "oversample": True,
     "balance": 0,
+    "match_shares": False,
 }
 
 
@@ -71,6 +75,23 @@ class Lee(Neural):
         "no-somatic": {"without": "somatic"},
         "no-moods": {"without": "mood"},
     }
+
+    def fit(self, train: Examples, validation: Examples | None) -> None:
+        """Also cut the expected level where that gives each label its share of the training examples.
+
+        With so weak a signal a middle level is hardly ever the likeliest, so that rule would never use it.
+        """
+        super().fit(train, validation)
+        if self.settings.match_shares:
+            expected = self.predict(train.blind()) @ np.arange(len(self.levels))
+            below = np.bincount(train.y, minlength=len(self.levels)).cumsum()[:-1] / len(train)
+            cuts = np.quantile(expected, below)
+            self.state["cuts"] = np.select([below == 0, below == 1], [-np.inf, np.inf], cuts)
+
+    def decide(self, chances: np.ndarray) -> np.ndarray:
+        if "cuts" not in self.state:
+            return super().decide(chances)
+        return np.asarray(np.searchsorted(self.state["cuts"], chances @ np.arange(len(self.levels))))
 
     def network(self, shape: Shape) -> nn.Module:
         return (SharedNetwork if self.settings.shared else PaperNetwork)(shape, self.settings)
