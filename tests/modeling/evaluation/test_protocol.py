@@ -102,6 +102,12 @@ def test_repeating_an_authors_examples_does_not_narrow_the_interval():
     )
 
 
+def test_areas_are_taken_within_folds(simulated):
+    examples = make_task("future").examples(simulated)
+    results = cross_validate(Recipe.parse("majority"), examples, PROTOCOL.folds_of(examples), PROTOCOL)
+    assert score(examples, results, PROTOCOL).metrics["roc_auc"].value == pytest.approx(0.5)
+
+
 def test_a_post_in_many_timelines_is_scored_once(make_release):
     table = {"author": ["a"] * 2, "suicidality": ["ideation"] * 2, "mood": ["depressed", "manic"]}
     examples = make_task("user").examples(make_release(table))

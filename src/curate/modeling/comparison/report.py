@@ -23,7 +23,7 @@ ABLATIONS = {
 }
 _WEIGHTED = {"weighted_precision": "Prec.", "weighted_recall": "Rec.", "weighted_f1": "F1"}
 _PROBABILITIES = ("roc_auc", "pr_auc", "brier", "calibration_error", "ordinal_error")
-_SIDE_BY_SIDE = 4
+_SIDE_BY_SIDE = 3
 
 
 def comparison_report(comparison: Comparison) -> Report:

@@ -80,16 +80,27 @@ def from_confusion(confusion: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def from_probabilities(
-    chances: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    chances: np.ndarray, targets: np.ndarray, weights: np.ndarray, folds: np.ndarray | None = None
 ) -> dict[str, np.ndarray]:
     """Areas and calibration, for each row of `weights`, which gives each example's count in a resample.
 
     The areas set each level against the rest. The precision-recall area is the average precision. Calibration
     error is the mean gap between the highest probability and how often that level is right, in ten bins.
+    Given each example's fold, the areas are means over folds: each fold is calibrated apart, so ranking across
+    them would blur what any one model does.
     """
     truth = np.eye(chances.shape[1], dtype=bool)[targets]
-    areas = [_areas(chances[:, level], truth[:, level], weights) for level in range(chances.shape[1])]
-    roc, precision_recall = (np.stack(values, axis=-1) for values in zip(*areas, strict=True))
+    parts = (
+        [np.ones(len(targets), dtype=bool)] if folds is None else [folds == fold for fold in np.unique(folds)]
+    )
+    areas = [
+        [
+            _areas(chances[part, level], truth[part, level], weights[:, part])
+            for level in range(chances.shape[1])
+        ]
+        for part in parts
+    ]
+    roc, precision_recall = np.moveaxis(mean_of_defined(np.array(areas), axis=0), 0, -1)
     confidence = chances.max(axis=1)
     bins = np.eye(CALIBRATION_BINS)[
         np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)

@@ -51,11 +51,17 @@ def confusions(examples: Examples, results: Sequence[HeldOut]) -> np.ndarray:
 def score(examples: Examples, results: Sequence[HeldOut], protocol: Protocol) -> Scores:
     """Every metric of the predicted level."""
     counts, clusters, repeats = confusions(examples, results), examples.clusters, pooled(results)
+    numbers = sorted({result.split.repeat for result in results})
+    folds = np.zeros((len(repeats), len(examples)), dtype=int)
+    for result in results:
+        folds[numbers.index(result.split.repeat), result.split.test] = result.split.fold
 
     def measure(weights: np.ndarray) -> list[Metrics]:
         return [
             metrics.from_confusion(np.tensordot(weights, counts[:, repeat], 1))
-            | metrics.from_probabilities(chances, examples.y[tested], weights[:, clusters[tested]])
+            | metrics.from_probabilities(
+                chances, examples.y[tested], weights[:, clusters[tested]], folds[repeat, tested]
+            )
             for repeat, (tested, _, chances) in enumerate(repeats)
         ]
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Curve = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 _POINTS = 400
+_POOLED = "The curves pool the folds. The areas in the tables are means over folds."
 
 
 def heat_map(
@@ -56,7 +57,9 @@ def roc(targets: np.ndarray, chances: np.ndarray, levels: Sequence[str]) -> Plot
         return false, true
 
     curves = list(_curves(curve, targets, chances, levels))
-    return Plot("ROC", lambda: _lines(curves, "False positive rate", "True positive rate", diagonal=True))
+    return Plot(
+        "ROC", lambda: _lines(curves, "False positive rate", "True positive rate", diagonal=True), _POOLED
+    )
 
 
 def precision_recall(targets: np.ndarray, chances: np.ndarray, levels: Sequence[str]) -> Plot:
@@ -68,7 +71,9 @@ def precision_recall(targets: np.ndarray, chances: np.ndarray, levels: Sequence[
         return recall[:-1], precision[:-1]
 
     curves = list(_curves(curve, targets, chances, levels))
-    return Plot("Precision and recall", lambda: _lines(curves, "Recall", "Precision", diagonal=False))
+    return Plot(
+        "Precision and recall", lambda: _lines(curves, "Recall", "Precision", diagonal=False), _POOLED
+    )
 
 
 def calibration(targets: np.ndarray, chances: np.ndarray, levels: Sequence[str]) -> Plot:
