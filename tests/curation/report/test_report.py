@@ -14,7 +14,11 @@ def report():
         return figure
 
     table = Table("Scores", ["name", "n", "alpha"], [[HOSTILE, 1200, 0.5], ["b", 3, None]], note=HOSTILE)
-    return Report(HOSTILE, [Section("One", [Text(HOSTILE), table, Plot(HOSTILE, draw)])], synthetic=True)
+    return Report(
+        HOSTILE,
+        [Section("One", [Text(HOSTILE, points=[HOSTILE]), table, Plot(HOSTILE, draw)])],
+        synthetic=True,
+    )
 
 
 def test_the_page_loads_nothing_and_keeps_text_as_text():

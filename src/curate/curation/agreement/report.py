@@ -45,9 +45,9 @@ def agreement_report(found: Agreement, *, synthetic: bool = False) -> Report:
         names = ", ".join(name for name, question in found.questions.items() if note in question.notes)
         summary.append(Text(f"{names}: {note}", "warning"))
     steps = [
-        Text(f"- {line}" if at else f"{name}: {line}")
+        Text(f"{name}: {question.advice[0]}", points=question.advice[1:])
         for name, question in found.questions.items()
-        for at, line in enumerate(question.advice)
+        if question.advice
     ]
     return Report(
         title=f"Agreement in the round '{found.round}'" if found.round else "Agreement",

@@ -106,12 +106,12 @@ def release_study(
         )
     require_new_folder(folder)
 
-    posts = study.posts()
-    reasons = posts["id"].map(rounds.dropped_posts(study)).astype("str")
+    posts, state = study.posts(), rounds.label_state(study)
+    reasons = posts["id"].map(state.dropped).astype("str")
     reasons = reasons.mask(posts["text"].str.strip() == "", "no text")
     reasons = reasons.mask(posts["author"].isin(study.withdrawn()), "withdrawn")
     posts = posts[reasons.isna()].reset_index(drop=True)
-    labels = _of(posts, rounds.final_labels(study))
+    labels = _of(posts, state.final)
     ratings = _of(posts, rounds.round_ratings(study))
     if posts.empty:
         raise CurateError("The study has no post left to release.")
@@ -137,7 +137,7 @@ def release_study(
             for one in planned
         ],
     )
-    require([_finished(study, posts), *gates(manifest, posts, labels, ratings)])
+    require([_finished(study, posts, state.unsettled), *gates(manifest, posts, labels, ratings)])
 
     votes = ratings[[*RATING_COLUMNS, "round", "role"]].sort_values(["round", "item", "question", "rater"])
     labels = labels.sort_values(["unit", "item", "question"])
@@ -183,7 +183,7 @@ def _of(posts: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     return answers[answers["item"].isin(pd.concat([posts["id"], posts["author"].dropna()]))]
 
 
-def _finished(study: "Study", posts: pd.DataFrame) -> Check:
+def _finished(study: "Study", posts: pd.DataFrame, unsettled: pd.DataFrame) -> Check:
     from curate.curation import rounds
 
     faults = []
@@ -192,7 +192,7 @@ def _finished(study: "Study", posts: pd.DataFrame) -> Check:
             f"{len(flagged):,} posts are flagged for an identifier: {some(flagged)}. Mend or drop each; "
             "`curate round flags` shows how."
         )
-    for reason, labels in _of(posts, rounds.unsettled(study)).groupby("reason"):
+    for reason, labels in _of(posts, unsettled).groupby("reason"):
         remedy = "curate status" if reason == "waiting" else "curate adjudicate"
         faults.append(
             f"{len(labels):,} labels are unsettled ({reason}): {some(labels['item'].unique())}. Run `{remedy}`."

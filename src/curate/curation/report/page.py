@@ -37,10 +37,11 @@ def new_figure(width: float = 5.4, height: float = 3.4) -> "Figure":
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph. A warning stands out."""
+    """A paragraph, and any points listed under it. A warning stands out."""
 
     body: str
     tone: Literal["plain", "warning"] = "plain"
+    points: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class Report:
 
 def _written(section: Section, table: Callable[[Table], str], text: Callable[[str], str]) -> list[str]:
     return [
-        table(block) if isinstance(block, Table) else text(block.body)
+        table(block) if isinstance(block, Table) else "\n- ".join(map(text, [block.body, *block.points]))
         for block in section.blocks
         if not isinstance(block, Plot)
     ]

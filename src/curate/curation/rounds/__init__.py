@@ -5,7 +5,7 @@ Nothing here needs a server. `curate.curation.studio` carries a round to Label S
 
 from curate.curation.rounds.adjudication import plan_adjudication, settle_by_vote
 from curate.curation.rounds.flags import drop_posts, flagged_posts, keep_posts, mend_post
-from curate.curation.rounds.labels import dropped_posts, final_labels, unsettled
+from curate.curation.rounds.labels import dropped_posts, final_labels, label_state, unsettled
 from curate.curation.rounds.planning import plan_round
 from curate.curation.rounds.progress import Status, study_status
 from curate.curation.rounds.reassignment import reassign
@@ -26,6 +26,7 @@ __all__ = [
     "find_round",
     "flagged_posts",
     "keep_posts",
+    "label_state",
     "list_rounds",
     "mend_post",
     "plan_adjudication",

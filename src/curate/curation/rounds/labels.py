@@ -1,6 +1,6 @@
 """Where every label stands. It is worked out from the ledger each time, so it can never be out of date."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -149,14 +149,34 @@ def standing(ledger: Ledger, scheme: Scheme) -> pd.DataFrame:
     return labels[~labels["item"].isin(dropped_in(ledger, labels))].reset_index(drop=True)
 
 
+class LabelState(NamedTuple):
+    """What `final_labels`, `unsettled` and `dropped_posts` give, from one reading of the ledger."""
+
+    final: pd.DataFrame
+    unsettled: pd.DataFrame
+    dropped: dict[str, str]
+
+
+def label_state(study: Study) -> LabelState:
+    """Where all of a study's labels stand."""
+    with open_ledger(study) as ledger:
+        labels, _ = settle(ledger, study.scheme)
+        dropped = dropped_in(ledger, labels)
+    labels = labels[~labels["item"].isin(dropped)]
+    settled = labels["reason"].isna()
+    return LabelState(
+        labels.loc[settled, list(LABEL_COLUMNS)].reset_index(drop=True),
+        labels.loc[~settled, [*LABEL_KEY, "reason"]].reset_index(drop=True),
+        dropped,
+    )
+
+
 def final_labels(study: Study) -> pd.DataFrame:
     """The settled labels: unit, item, question, value and method.
 
     The method is unanimous, single (one rating), gold, majority, dawid-skene, adjudicated or discussed (a sheet).
     """
-    with open_ledger(study) as ledger:
-        labels = standing(ledger, study.scheme)
-    return labels.loc[labels["reason"].isna(), list(LABEL_COLUMNS)].reset_index(drop=True)
+    return label_state(study).final
 
 
 def unsettled(study: Study) -> pd.DataFrame:
@@ -164,15 +184,12 @@ def unsettled(study: Study) -> pd.DataFrame:
 
     The reason is waiting (someone has yet to answer), disputed, or no votes (everyone skipped it).
     """
-    with open_ledger(study) as ledger:
-        labels = standing(ledger, study.scheme)
-    return labels.loc[labels["reason"].notna(), [*LABEL_KEY, "reason"]].reset_index(drop=True)
+    return label_state(study).unsettled
 
 
 def dropped_posts(study: Study) -> dict[str, str]:
     """The ids of the posts to leave out of a release, each with its reason: off topic or coordinator."""
-    with open_ledger(study) as ledger:
-        return dropped_in(ledger, settle(ledger, study.scheme)[0])
+    return label_state(study).dropped
 
 
 def severe_levels(scheme: Scheme) -> tuple[str, ...]:
