@@ -6,7 +6,8 @@ import pytest
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
-from curate.curation.agreement import AgreementSettings, Predictions, measure_agreement
+from curate.curation.agreement import AgreementSettings, measure_agreement
+from curate.curation.predictions import Predictions
 from curate.schemas import CurateError, load_scheme
 
 TIMES = pd.date_range("2024-01-01", periods=400, freq="h", tz="UTC")

@@ -122,6 +122,26 @@ def test_predictions_rank_and_are_hidden_unless_asked_for(small_study, answer):
     assert set(zip(suggested["round"], suggested["suggested"], strict=True)) == {(shown.name, "attempt")}
 
 
+def test_a_post_that_the_model_could_not_read_is_not_its_most_uncertain(small_study):
+    study, model = small_study(posts=3), predictions([0.1, 0.45, 0.9])
+    model.loc[0, ["label", "p_indicator", "p_attempt"]] = None
+    assert items(study, plan_round(study, Selection(sample=1, rank="uncertain"), predictions=model)) == {
+        post(1)
+    }
+
+
+def test_predictions_may_repeat_but_not_conflict_or_leave_the_range(small_study):
+    study, model = small_study(posts=3), predictions([0.1, 0.45, 0.9])
+    top = Selection(sample=1, rank="severe")
+    for wrong, message in [
+        (pd.concat([model, predictions([0.95])]), "a second prediction"),
+        (model.assign(p_attempt=[10, 45, 90]), "from 0 to 1"),
+    ]:
+        with pytest.raises(CurateError, match=message):
+            plan_round(study, top, predictions=wrong)
+    assert items(study, plan_round(study, top, predictions=pd.concat([model, model]))) == {post(2)}
+
+
 def test_severe_posts_are_shared_evenly_and_never_adjacent(small_study):
     study = small_study(posts=60)
     plan_round(study, Selection(ask="posts"), predictions=predictions([0.9] * 15 + [0.1] * 45))

@@ -6,7 +6,6 @@ from curate.curation.lazy import lazy_names
 
 if TYPE_CHECKING:
     from curate.curation.agreement.measure import measure_agreement as measure_agreement
-    from curate.curation.agreement.predictions import Predictions as Predictions
     from curate.curation.agreement.read import RatingsOptions as RatingsOptions
     from curate.curation.agreement.read import read_ratings as read_ratings
     from curate.curation.agreement.report import agreement_report as agreement_report
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 __getattr__ = lazy_names(
     __name__,
     measure=["measure_agreement"],
-    predictions=["Predictions"],
     read=["RatingsOptions", "read_ratings"],
     report=["agreement_report", "summary_table"],
     results=["Agreement", "Coefficient", "QuestionAgreement"],

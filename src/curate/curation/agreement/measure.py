@@ -8,11 +8,11 @@ import pandas as pd
 from curate.curation.agreement import advice, disagreement, groups, raters
 from curate.curation.agreement.coded import Coded
 from curate.curation.agreement.final import majority, suspects, validate, with_team
-from curate.curation.agreement.predictions import Predictions
 from curate.curation.agreement.repeats import drop_repeats
 from curate.curation.agreement.results import Agreement, QuestionAgreement
 from curate.curation.agreement.scale import Scale
 from curate.curation.agreement.settings import AgreementSettings
+from curate.curation.predictions import Predictions
 from curate.curation.tables import as_text, parse_times, parse_values
 from curate.schemas import CurateError, Question, Scheme, Unit, shown, some
 

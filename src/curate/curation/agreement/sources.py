@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from curate.curation.agreement.measure import measure_agreement
-from curate.curation.agreement.predictions import Predictions
 from curate.curation.agreement.read import RatingsOptions, levels_for, read_ratings, resolve
 from curate.curation.agreement.results import Agreement, Dispute, QuestionAgreement, Suspect
 from curate.curation.agreement.settings import AgreementSettings
+from curate.curation.predictions import Predictions
 from curate.schemas import CurateError, some
 
 if TYPE_CHECKING:

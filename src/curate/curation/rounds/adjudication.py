@@ -58,7 +58,7 @@ def plan_adjudication(
     An adjudicator sees the votes without names. Nobody is given an item that they have skipped.
     """
     with open_ledger(study, write=True) as ledger:
-        labels, work = standing(ledger, study.scheme), assignments_in(ledger)
+        (labels, _), work = standing(ledger, study.scheme), assignments_in(ledger)
         earlier = adjudications_in(ledger, work)
         disputes = labels[labels["reason"].isin(UNDECIDED)]
         disputes = disputes[~disputes["item"].isin(earlier.loc[earlier["state"].isin(WAITING), "item"])]
@@ -130,7 +130,7 @@ def decide(ledger: Ledger, study: Study, labels: pd.DataFrame, method: str) -> N
     ledger.append("decisions", rows[[*LABEL_KEY, "value", "method", "votes", "at"]].to_numpy().tolist())
     work = adjudications_in(ledger, assignments_in(ledger))
     if not (waiting := work[work["state"].isin(WAITING)]).empty:
-        after = standing(ledger, study.scheme)
+        after, _ = standing(ledger, study.scheme)
         close(
             ledger,
             waiting.loc[~waiting["item"].isin(after.loc[after["reason"].notna(), "item"]), "task"],

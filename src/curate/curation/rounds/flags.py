@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from curate.curation.ledger import Ledger, now, open_ledger
-from curate.curation.rounds.labels import coordinator_dropped, dropped_in, settle
+from curate.curation.rounds.labels import coordinator_dropped, standing
 from curate.curation.rounds.reassignment import close
 from curate.curation.rounds.records import WAITING, assignments_in
 from curate.curation.study import Study
@@ -108,7 +108,7 @@ def keep_posts(study: Study, ids: Iterable[str]) -> int:
     with open_ledger(study, write=True) as ledger:
         posts = find_posts(study.posts(), ids)
         # A dropped post comes back only by its own id, never with its author's.
-        dropped = dropped_in(ledger, settle(ledger, study.scheme)[0])
+        _, dropped = standing(ledger, study.scheme)
         posts = posts[posts["id"].isin(ids) | ~posts["id"].isin(dropped)]
         _repair(ledger, posts, "kept")
     return len(posts)

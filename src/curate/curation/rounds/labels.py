@@ -143,10 +143,11 @@ def dropped_in(ledger: Ledger, labels: pd.DataFrame) -> dict[str, str]:
     return dropped | dict.fromkeys(coordinator_dropped(ledger), "coordinator")
 
 
-def standing(ledger: Ledger, scheme: Scheme) -> pd.DataFrame:
-    """As the first table of `settle`, without the dropped posts."""
+def standing(ledger: Ledger, scheme: Scheme) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The first table of `settle` without the dropped posts, and why each of those was dropped."""
     labels, _ = settle(ledger, scheme)
-    return labels[~labels["item"].isin(dropped_in(ledger, labels))].reset_index(drop=True)
+    dropped = dropped_in(ledger, labels)
+    return labels[~labels["item"].isin(dropped)].reset_index(drop=True), dropped
 
 
 class LabelState(NamedTuple):
@@ -160,9 +161,7 @@ class LabelState(NamedTuple):
 def label_state(study: Study) -> LabelState:
     """Where all of a study's labels stand."""
     with open_ledger(study) as ledger:
-        labels, _ = settle(ledger, study.scheme)
-        dropped = dropped_in(ledger, labels)
-    labels = labels[~labels["item"].isin(dropped)]
+        labels, dropped = standing(ledger, study.scheme)
     settled = labels["reason"].isna()
     return LabelState(
         labels.loc[settled, list(LABEL_COLUMNS)].reset_index(drop=True),

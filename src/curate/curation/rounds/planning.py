@@ -27,7 +27,7 @@ from curate.curation.rounds.records import (
     people,
     rounds_in,
 )
-from curate.curation.rounds.selection import Selection, draw, narrow, read_predictions
+from curate.curation.rounds.selection import Selection, draw, narrow, rankings
 from curate.curation.study import Study
 from curate.curation.tables import read_table
 from curate.guidelines import codebook, codebook_version
@@ -80,7 +80,7 @@ def plan_round(
         posts = study.posts()
         posts = posts[(posts["text"].fillna("") != "") & ~posts["id"].isin(dropped_in(ledger, labels))]
         posts = posts[~posts["author"].isin(study.withdrawn())]
-        predicted = None if predictions is None else read_predictions(predictions, study.scheme, options)
+        predicted = None if predictions is None else rankings(predictions, study.scheme, options)
         if (
             predicted is not None
             and not (predicted.index.isin(posts["id"]) | predicted.index.isin(posts["author"])).any()

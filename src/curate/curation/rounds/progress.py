@@ -10,7 +10,7 @@ from pydantic import Field
 from curate.curation.ledger import Ledger, open_ledger
 from curate.curation.rounds.adjudication import UNDECIDED, adjudications_in
 from curate.curation.rounds.flags import open_flags
-from curate.curation.rounds.labels import dropped_in, settle
+from curate.curation.rounds.labels import standing
 from curate.curation.rounds.records import WAITING, Round, assignments_in, rounds_in
 from curate.curation.study import Study
 from curate.schemas import Model
@@ -54,10 +54,9 @@ def study_status(study: Study, *, serving: Collection[str] | None = None) -> Sta
     """Read the ledger, and call no server. `serving` names the people whose servers are up, if they need one."""
     posts = study.posts() if study.posts_path.exists() else pd.DataFrame(columns=["id", "author", "text"])
     with open_ledger(study) as ledger:
-        rounds, work, (labels, _) = rounds_in(ledger), assignments_in(ledger), settle(ledger, study.scheme)
-        dropped, flagged = dropped_in(ledger, labels), open_flags(ledger, posts)
+        rounds, work, flagged = rounds_in(ledger), assignments_in(ledger), open_flags(ledger, posts)
+        labels, dropped = standing(ledger, study.scheme)
         progress, adjudications = _progress(ledger, work), adjudications_in(ledger, work)
-    labels = labels[~labels["item"].isin(dropped)]
     undecided = labels.loc[labels["reason"].isin(UNDECIDED), "item"]
     passed_over = undecided.isin(adjudications.loc[adjudications["state"] == "skipped", "item"])
     free = posts[(posts["text"] != "") & ~posts["id"].isin(dropped)]

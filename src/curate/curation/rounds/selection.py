@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from curate.curation.tables import as_text, find_column, parse_numbers, parse_values, read_table
+from curate.curation.predictions import Predictions
+from curate.curation.tables import as_text, find_item, read_table
 from curate.schemas import CurateError, Scheme, TableOptions, some
 
 Ask = Literal["posts", "authors", "both"]
@@ -68,40 +69,23 @@ class Selection:
 def read_ids(path: Path, options: TableOptions) -> tuple[str, ...]:
     """The ids of posts, or else of authors, that a table lists."""
     table = read_table(path, options)
-    return tuple(as_text(table[_id_column(table, options, path)]).dropna())
+    return tuple(as_text(table[find_item(table.columns, options, source=path)[0]]).dropna())
 
 
-def _id_column(table: pd.DataFrame, options: TableOptions, source: object) -> str:
-    for role, required in (("id", False), ("author", False), ("id", True)):
-        if column := find_column(table.columns, role, options, source=source, required=required):
-            break
-    return str(column)
-
-
-def read_predictions(source: Path | pd.DataFrame, scheme: Scheme, options: TableOptions) -> pd.DataFrame:
+def rankings(source: Path | pd.DataFrame, scheme: Scheme, options: TableOptions) -> pd.DataFrame:
     """What `curate predict` wrote, as `label`, `uncertain` and `severe`, indexed by post or author."""
-    table = read_table(source, options) if isinstance(source, Path) else source
-    name = source if isinstance(source, Path) else "The predictions"
     risk = scheme.risk
-    label = find_column(
-        table.columns, "label", options, source=name, names=["label", risk.name], required=True
-    )
-    found = pd.DataFrame({"label": parse_values(table[label], risk, options, source=name)})
-    levels = {column: risk.parse(column[2:]) for column in table.columns if column.lower().startswith("p_")}
-    chances = pd.DataFrame(
-        {level: parse_numbers(table[c], source=name) for c, level in levels.items() if level in risk.scale},
-        index=table.index,
-    ).astype(float)
+    predicted = Predictions.read(source, options, labelling=risk)
+    found = pd.DataFrame({"label": predicted.labels})
     steps = {level: step for step, level in enumerate(risk.scale)}
-    if len(chances.columns) > 1:
-        top = np.sort(chances.fillna(0).to_numpy(), axis=1)
-        found["uncertain"] = top[:, -2] - top[:, -1]
-        found["severe"] = chances.fillna(0).to_numpy() @ np.array([steps[level] for level in chances.columns])
-    else:
-        found["severe"] = found["label"].map(steps)
-    found.index = pd.Index(as_text(table[_id_column(table, options, name)]))
-    usable: pd.DataFrame = found[found.index.notna() & ~found.index.duplicated(keep="last")]
-    return usable
+    chances = predicted.probabilities.rename(columns=risk.parse).filter(items=risk.scale)
+    if len(chances.columns) < 2:
+        return found.assign(severe=found["label"].map(steps))
+    top = np.sort(chances.to_numpy(), axis=1)
+    return found.assign(
+        uncertain=pd.Series(top[:, -2] - top[:, -1], chances.index),
+        severe=chances @ pd.Series(steps)[chances.columns],
+    )
 
 
 def narrow(posts: pd.DataFrame, selection: Selection) -> pd.DataFrame:

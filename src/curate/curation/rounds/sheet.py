@@ -25,7 +25,7 @@ def write_sheet(study: Study, out: str | Path) -> int:
     if out.exists():
         raise CurateError(f"{out} already exists, and may hold decisions. Choose a new name.")
     with open_ledger(study, write=True) as ledger:
-        labels, posts = standing(ledger, study.scheme), study.posts()
+        (labels, _), posts = standing(ledger, study.scheme), study.posts()
         disputes = labels[labels["reason"].isin(UNDECIDED)]
         if disputes.empty:
             return 0

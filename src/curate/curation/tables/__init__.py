@@ -1,6 +1,6 @@
 """The one table reader and writer, which every command uses."""
 
-from curate.curation.tables.columns import ROLES, find_column, fold_name
+from curate.curation.tables.columns import ROLES, find_column, find_item, fold_name
 from curate.curation.tables.compression import format_of, open_binary
 from curate.curation.tables.labelled import read_labelled
 from curate.curation.tables.posts import clean_text, iter_posts, read_posts
@@ -17,6 +17,7 @@ __all__ = [
     "check_output",
     "clean_text",
     "find_column",
+    "find_item",
     "fold_name",
     "format_of",
     "iter_posts",

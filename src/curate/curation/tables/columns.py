@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from curate.schemas import POST_DTYPES, CurateError, TableOptions, shown, some
+from curate.schemas import POST_DTYPES, CurateError, TableOptions, Unit, shown, some
 
 #: The usual names of each role, the likeliest first.
 ROLES: dict[str, tuple[str, ...]] = {
@@ -89,3 +89,13 @@ def find_column(
             f"Check that it has a header row, and name the column with --column {role}=NAME."
         )
     return None
+
+
+def find_item(columns: Iterable[str], options: TableOptions, *, source: object) -> tuple[str, Unit]:
+    """The column that says what each row is about: a post's id, or failing that an author."""
+    columns = list(columns)
+    if not find_column(columns, "id", options, source=source) and (
+        author := find_column(columns, "author", options, source=source)
+    ):
+        return author, "author"
+    return str(find_column(columns, "id", options, source=source, required=True)), "post"
