@@ -5,6 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from curate.curation.study import Study
+from curate.curation.tables import among
 from curate.schemas import CurateError
 
 #: The ids of the rejected posts, or the study in which people labelled the candidates.
@@ -27,7 +28,7 @@ def turned_down(ids: pd.Series, rejected: Rejected, *, below_ideation: bool = Fa
     if study.key_path.exists():
         key = load_key(study.key_path)
         ids = ids.map(lambda name: pseudonym(key, "post", name))
-    if len(ids) and not ids.isin(stored).any():
+    if len(ids) and not among(ids, stored).any():
         raise CurateError(f"The study in {study.root} holds none of these candidates, or its key is missing.")
     refused = set(dropped_posts(study))
     if below_ideation:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from curate.curation.deidentify import find_raw, is_pseudonym
 from curate.curation.release.folder import TABLES, altered_files, read_manifest, read_tables
+from curate.curation.tables import among
 from curate.schemas import (
     CORE_POST_COLUMNS,
     LABEL_COLUMNS,
@@ -121,7 +122,7 @@ def _answers(name: str, table: pd.DataFrame, posts: pd.DataFrame, scheme: Scheme
             value for value in rows["value"].dropna().unique() if question and question.parse(value) == value
         ]
         yield from _fault(f"items have {name} outside the scheme", rows["item"][~rows["value"].isin(valid)])
-        known = rows["item"].isin(posts["author" if unit == "author" else "id"].dropna())
+        known = among(rows["item"], posts["author" if unit == "author" else "id"].dropna())
         yield from _fault(f"items have {name} and no post", rows["item"][~known])
 
 

@@ -16,7 +16,7 @@ from curate.curation.files import require_new_folder, sha256
 from curate.curation.release.checks import Check, gates, require
 from curate.curation.release.folder import Release, open_release
 from curate.curation.release.freeze import freeze, write_release
-from curate.curation.tables import TableOptions, read_labelled
+from curate.curation.tables import TableOptions, among, read_labelled
 from curate.schemas import (
     RATING_COLUMNS,
     CurateError,
@@ -180,7 +180,7 @@ def _manifest(edition: Edition, scheme: Scheme, settings: DeidentifySettings, *,
 
 def _of(posts: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
     """The labels or ratings whose post or author is in `posts`."""
-    return answers[answers["item"].isin(pd.concat([posts["id"], posts["author"].dropna()]))]
+    return answers[among(answers["item"], pd.concat([posts["id"], posts["author"].dropna()]))]
 
 
 def _finished(study: "Study", posts: pd.DataFrame, unsettled: pd.DataFrame) -> Check:
@@ -212,6 +212,6 @@ def _agreement(
     found = {}
     if team.drop_duplicates(["item", "question", "rater"]).duplicated(["item", "question"]).any():
         found["team"] = measure_agreement(team, scheme, settings)
-    if experts["item"].isin(labels["item"]).any():
+    if among(experts["item"], labels["item"]).any():
         found["experts"] = measure_agreement(experts, scheme, settings, final=labels)
     return found

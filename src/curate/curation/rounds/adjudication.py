@@ -15,6 +15,7 @@ from curate.curation.rounds.planning import CONTEXT, add_givens, assign, choose_
 from curate.curation.rounds.reassignment import close
 from curate.curation.rounds.records import LABEL_KEY, WAITING, Round, answers_in, assignments_in, rounds_in
 from curate.curation.study import Study
+from curate.curation.tables import among
 
 #: The reasons for which a label needs a decision, as opposed to more time.
 UNDECIDED: Final = ("disputed", "no votes")
@@ -65,7 +66,7 @@ def plan_adjudication(
         if disputes.empty:
             return None
         raters, rng = choose_raters(study, raters, experts=True), np.random.default_rng(seed)
-        items = work[work["item"].isin(disputes["item"])].drop_duplicates(["unit", "item"])
+        items = work[among(work["item"], disputes["item"])].drop_duplicates(["unit", "item"])
         items = items.assign(
             severe=items["item"].isin(severe_items(study, [answers_in(ledger)])), replaces=None
         )
@@ -95,7 +96,7 @@ def plan_adjudication(
             suggestions=False,
         )
         assign(ledger, study, plan.name, items, rng)
-        shown = labels[labels["item"].isin(items["item"])]
+        shown = labels[among(labels["item"], items["item"])]
         disputed = shown["reason"].isin(UNDECIDED)
         add_givens(ledger, plan.name, shown[disputed].assign(kind="votes", value=shown["votes"].map(tally)))
         add_givens(ledger, plan.name, shown[shown["reason"].isna()].assign(kind="settled"))

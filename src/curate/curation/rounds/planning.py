@@ -29,7 +29,7 @@ from curate.curation.rounds.records import (
 )
 from curate.curation.rounds.selection import Selection, draw, narrow, rankings
 from curate.curation.study import Study
-from curate.curation.tables import read_table
+from curate.curation.tables import among, read_table
 from curate.guidelines import codebook, codebook_version
 from curate.schemas import CurateError, TableOptions, Unit
 
@@ -159,10 +159,10 @@ def _choose(
     ask = selection.ask or ("posts" if selection.sample and study.scheme.asked_of("post") else "both")
     posts = narrow(posts, selection)
     listed, inside = allowed
-    as_post = (posts["id"].isin(listed) == inside) & (
+    as_post = (among(posts["id"], listed) == inside) & (
         ask != "authors" and bool(study.scheme.asked_of("post"))
     )
-    as_author = (posts["author"].isin(listed) == inside) & posts["author"].notna()
+    as_author = (among(posts["author"], listed) == inside) & posts["author"].notna()
     as_author &= ask != "posts" and bool(study.scheme.asked_of("author"))
     if not (as_post | as_author).any():
         raise CurateError(
@@ -174,7 +174,7 @@ def _choose(
 
 
 def _items(posts: pd.DataFrame, ids: pd.Series, authors: pd.Series) -> pd.DataFrame:
-    chosen, authors = posts[posts["id"].isin(ids)], authors.drop_duplicates()
+    chosen, authors = posts[among(posts["id"], ids)], authors.drop_duplicates()
     return pd.concat(
         [
             pd.DataFrame({"unit": "post", "item": chosen["id"], "author": chosen["author"]}),
@@ -193,7 +193,7 @@ def _gold(
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     if gold is None or isinstance(gold, int):
-        labels = labels[labels["item"].isin(posts["id"])]
+        labels = labels[among(labels["item"], posts["id"])]
         sure = labels["reason"].isna() & (labels["method"] != "single")
         settled = labels.loc[sure.groupby(labels["item"]).transform("all").astype(bool), "item"].unique()
         if len(settled) < (gold or 0):

@@ -13,6 +13,7 @@ from curate.curation.rounds.flags import open_flags
 from curate.curation.rounds.labels import standing
 from curate.curation.rounds.records import WAITING, Round, assignments_in, rounds_in
 from curate.curation.study import Study
+from curate.curation.tables import among
 from curate.schemas import Model
 
 
@@ -64,7 +65,7 @@ def study_status(study: Study, *, serving: Collection[str] | None = None) -> Sta
         _before_labels(study, posts, rounds, flagged)
         or _while_labelling(study, work, serving)
         or _after_labels(
-            study, list(rounds.values()), passed_over, int((~free["id"].isin(labels["item"])).sum())
+            study, list(rounds.values()), passed_over, int((~among(free["id"], labels["item"])).sum())
         )
     )
     return Status(

@@ -57,6 +57,12 @@ def present(cells: pd.Series) -> pd.Series:
     return text.mask(text.str.lower().isin(MISSING_WORDS))
 
 
+def among(ids: pd.Series, others: "pd.Series | pd.Index[str] | set[str]") -> pd.Series:
+    """`ids.isin(others)`, for many ids. On text, pandas goes through `others` one at a time in Python."""
+    sought = pd.Series(list(others) if isinstance(others, set) else others).astype(object)
+    return ids.astype(object).isin(sought)
+
+
 def bad_cells(bad: pd.Series, source: object, expected: str) -> CurateError:
     """The error for cells that could not be read."""
     return CurateError(
