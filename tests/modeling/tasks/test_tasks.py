@@ -45,15 +45,19 @@ def test_posts_of_one_instant_are_never_each_others_future(make_release):
 @pytest.mark.parametrize(("observe", "forecast"), [(1, 3), (6, 1), (12, 12)])
 def test_no_input_comes_after_the_cut_off_and_no_target_before(simulated, observe, forecast):
     examples = make_task("future", {"observe": observe, "forecast": forecast}).examples(simulated)
-    posts = examples.corpus.posts.assign(risk=examples.post_labels.risk)
-    assert len(examples) > 20
+    places = {level: place for place, level in enumerate(examples.levels)}
+    posts = simulated.posts.set_index("id").assign(risk=simulated.values("post", "suicidality").map(places))
+    ids = examples.corpus.posts["id"]
+    assert len(examples) > 20 and len(ids) == len(set(examples.flat_rows))
+    assert examples.post_labels.risk.tolist() == posts["risk"][ids].tolist()
     for rows, target, (author, _, cutoff) in zip(
         examples.rows, examples.y, examples.table.values, strict=True
     ):
         own = posts[posts["author"] == author]
         times = own["created_at"]
         assert (
-            own.index[times.between(cutoff - pd.DateOffset(months=observe), cutoff)].tolist() == rows.tolist()
+            own.index[times.between(cutoff - pd.DateOffset(months=observe), cutoff)].tolist()
+            == ids[rows].tolist()
         )
         later = times.between(cutoff, cutoff + pd.DateOffset(months=forecast), inclusive="right")
         assert own["risk"][later].max() == target

@@ -1,5 +1,6 @@
 """`predict`: a saved model's labels and probabilities for new posts."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from curate.curation.deidentify import mask_texts
 from curate.curation.tables import read_posts
 from curate.modeling.catalogue import make_task
+from curate.modeling.examples import Corpus
 from curate.modeling.runs.folder import Run, open_run
 from curate.schemas import CORE_POST_COLUMNS, POST_DTYPES, CurateError, TableOptions
 
@@ -42,16 +44,15 @@ def predict(
     keys = posts[task.key].dropna().unique()
     order = [name for name in ("author", "created_at", "position") if name in posts]
     posts = posts.sort_values(order, kind="stable")
-    if not len(
-        task.inputs(posts, record.levels)
-    ):  # Before the slow steps, so that a wrong file fails at once.
+    examples = task.inputs(posts, record.levels)
+    if not len(examples):
         raise CurateError("There is no post with text to predict from. Check --column text=NAME.")
-    authors = [None if pd.isna(author) else author for author in posts["author"]]
+    read = examples.corpus.posts
     # Recognisers name code to run. No release records any, and a run from elsewhere must not bring its own.
     masking = record.release.deidentify.model_copy(update={"recognisers": ()})
-    posts["text"] = mask_texts(posts["text"], authors=authors, settings=masking)
+    texts = mask_texts(read["text"], authors=read["author"], settings=masking)
+    examples = replace(examples, corpus=Corpus(read.assign(text=pd.array(texts, dtype="str"))))
 
-    examples = task.inputs(posts, record.levels)
     labels, chances = fitted.predict(examples)
     unsure = chances[np.arange(len(labels)), labels] < abstain_below
     found = pd.DataFrame(chances.astype(float).round(8), columns=[f"p_{level}" for level in record.levels])

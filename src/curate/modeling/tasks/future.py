@@ -40,9 +40,8 @@ class FutureTask(Task):
 
     def examples(self, release: Release) -> Examples:
         scale = Scale.of(release.scheme, self.settings)
-        corpus = Corpus(_dated(release.posts))
-        posts = corpus.posts
-        labels = scale.post_labels(release, posts["id"])
+        posts = _dated(release.posts).reset_index(drop=True)
+        risk = scale.place(release, "post", posts["id"])
         times = posts["created_at"]
         now, opens, closes = (
             (times + pd.DateOffset(months=months)).dt.tz_localize(None).to_numpy()
@@ -55,7 +54,7 @@ class FutureTask(Task):
             for end in np.flatnonzero(np.r_[now[own[1:]] != now[own[:-1]], True]) + 1:
                 last = own[end - 1]
                 past = own[np.searchsorted(now[own], opens[last]) : end]
-                later = labels.risk[own[end : np.searchsorted(now[own], closes[last], side="right")]]
+                later = risk[own[end : np.searchsorted(now[own], closes[last], side="right")]]
                 if len(past) < self.settings.min_posts:
                     counts[f"windows left out, having fewer than {self.settings.min_posts} posts"] += 1
                 elif not len(later):
@@ -71,6 +70,10 @@ class FutureTask(Task):
                     )
         table = posts.loc[[past[-1] for past in rows], ["author", "cluster", "created_at"]]
         table = table.set_axis(["key", "cluster", "cutoff"], axis=1).reset_index(drop=True)
+        # Encoding is most of a model's cost, and an author's last post is in no timeline.
+        read = np.unique(np.concatenate([np.zeros(0, np.int64), *rows]))
+        corpus, rows = Corpus(posts.iloc[read]), [np.searchsorted(read, past) for past in rows]
+        labels = scale.post_labels(release, corpus.posts["id"])
         return Examples(corpus, table, rows, scale.levels, np.array(targets, dtype=np.int64), labels, counts)
 
     def inputs(self, posts: pd.DataFrame, levels: tuple[str, ...]) -> Examples:

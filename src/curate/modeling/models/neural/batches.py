@@ -24,9 +24,13 @@ def padded(rows: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     """Rows padded on the right with zeros, and the mask of their real entries."""
     lengths = np.array([len(row) for row in rows])
     mask = np.arange(lengths.max()) < lengths[:, None]
-    grid = np.zeros(mask.shape, dtype=rows[0].dtype)
-    grid[mask] = np.concatenate(rows)
-    return tensor(grid), tensor(mask)
+    return _spread(np.concatenate(rows), mask), tensor(mask)
+
+
+def _spread(values: np.ndarray, mask: np.ndarray) -> Tensor:
+    grid = np.zeros(mask.shape, dtype=values.dtype)
+    grid[mask] = values
+    return tensor(grid)
 
 
 @dataclass(frozen=True)
@@ -66,20 +70,23 @@ class Batches:
     """Makes batches from examples, each cut to its newest posts."""
 
     def __init__(self, examples: Examples, vectors: np.ndarray, words: Words | None, most_posts: int) -> None:
-        self.rows = [rows[-most_posts:] for rows in examples.rows]
-        self.ages = [ages[-most_posts:] for ages in examples.ages()]
+        self.rows, self.ages = examples.flat_rows, np.concatenate(examples.ages())
         self.sizes = np.minimum(examples.sizes, most_posts)
+        self.starts = examples.sizes.cumsum() - self.sizes
         self.vectors, self.words = tensor(vectors), words
         self.table = tensor(words.table if words else np.zeros((1, 0)))
         self.buckets = tensor(words.buckets if words else np.zeros(1, dtype=np.int64))
 
     def of(self, chosen: np.ndarray) -> Batch:
         """One batch, of the examples with these numbers."""
-        posts = np.unique(np.concatenate([self.rows[at] for at in chosen]))
-        slots, mask = padded([np.searchsorted(posts, self.rows[at]) for at in chosen])
-        days, _ = padded([self.ages[at] for at in chosen])
+        sizes = self.sizes[chosen]
+        mask = np.arange(sizes.max()) < sizes[:, None]
+        places = (self.starts[chosen, None] + np.arange(sizes.max()))[mask]
+        posts, own = np.unique(self.rows[places], return_inverse=True)
+        slots, days = _spread(own, mask), _spread(self.ages[places], mask)
         words = [self.words.ids[post] for post in posts] if self.words else []
-        return Batch(slots, mask, days, posts, self.vectors[tensor(posts)], words, self.table, self.buckets)
+        vectors = self.vectors.index_select(0, tensor(posts))
+        return Batch(slots, tensor(mask), days, posts, vectors, words, self.table, self.buckets)
 
     def in_order(self, size: int) -> list[np.ndarray]:
         """Every example once, in batches of like length."""
