@@ -4,6 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from curate.modeling.threads import one_blas_thread
+
 # A validation set may hold a few dozen authors, so each parameter has a normal prior of this precision.
 _TEMPERATURE_PRECISION, _OFFSET_PRECISION = 1.0, 4.0
 
@@ -34,7 +36,8 @@ def fit_calibration(
         return float(prior / 2 - likelihood @ weights)
 
     start = np.zeros(len(shares) + 1)
-    return parameters(minimize(loss, start, method="L-BFGS-B", bounds=[(-4, 4)] * len(start)).x)
+    with one_blas_thread():
+        return parameters(minimize(loss, start, method="L-BFGS-B", bounds=[(-4, 4)] * len(start)).x)
 
 
 def calibrated(raw: np.ndarray, parameters: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from curate.modeling.threads import one_blas_thread
+
 _NEVER = -30.0  # The logit of a level that training never showed.
 
 
@@ -19,7 +21,7 @@ def fit_logistic(features: Any, targets: np.ndarray, levels: int, **options: Any
     seen = np.unique(targets)
     bias[seen] = 0
     if len(seen) > 1 and features.shape[1]:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), one_blas_thread():
             fitted = LogisticRegression(**options).fit(features, targets)
         scored = seen[-len(fitted.coef_) :]  # With two levels there is one row, for the higher.
         weights[:, scored], bias[scored] = fitted.coef_.T, fitted.intercept_

@@ -43,6 +43,16 @@ def raw_folds(
         yield model, split
 
 
+def raw_results(
+    recipe: Recipe, examples: Examples, splits: Sequence[Split], protocol: Protocol
+) -> list[HeldOut]:
+    """Held-out results with no calibration, which costs a second fit and changes no label or area."""
+    return [
+        HeldOut(split, *Fitted(model, None).predict(examples.take(split.test)), np.zeros((0, 2)), 0, {})
+        for model, split in raw_folds(recipe, examples, splits, protocol)
+    ]
+
+
 def case_chances(examples: Examples, results: Sequence[HeldOut]) -> np.ndarray:
     """Each example's held-out probability of being a case, averaged over repeats. NaN if it was not tested."""
     repeats = pooled(results)

@@ -7,6 +7,7 @@ import numpy as np
 
 _LEAF = -1
 _VISITS_AT_ONCE = 200_000
+_WORTH_THREADS = 1000  # Rows. With fewer, a tree costs less than handing it to a thread.
 
 
 def grow(features: np.ndarray, targets: np.ndarray, **options: Any) -> Any:
@@ -14,7 +15,8 @@ def grow(features: np.ndarray, targets: np.ndarray, **options: Any) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     weights = len(targets) / np.bincount(targets)[targets]
-    return RandomForestClassifier(**options).fit(_padded(features), targets, sample_weight=weights)
+    forest = RandomForestClassifier(n_jobs=-1 if len(targets) >= _WORTH_THREADS else 1, **options)
+    return forest.fit(_padded(features), targets, sample_weight=weights)
 
 
 def freeze(forests: Sequence[Any], levels: int) -> dict[str, np.ndarray]:

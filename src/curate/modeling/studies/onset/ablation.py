@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
+from loky import cpu_count
 
+from curate.curation.parallel import map_shards
 from curate.curation.release import Release
 from curate.curation.report import Plot, Table, Text, new_figure
 from curate.modeling.catalogue import Recipe, make_task
-from curate.modeling.evaluation.held_out import cross_validate
 from curate.modeling.evaluation.splits import Protocol
+from curate.modeling.progress import steps
 from curate.modeling.studies.cohorts import require_groups
-from curate.modeling.studies.evaluation import SCORE_HEADERS, case_scores
+from curate.modeling.studies.evaluation import SCORE_HEADERS, case_scores, raw_results
 from curate.modeling.studies.findings import Findings, tabulate
 from curate.modeling.studies.onset.model import ENSEMBLES, Huang
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 ALPHAS = (2, 3, 6, 9, 12)
 FLOOR = "post count (floor)"
+_WORTH_WORKERS = 40  # Fits for each window. Fewer are done before new processes would have started.
 _PLOTTED = (FLOOR, "bdplf-phonology", "plf", "text", "ngrams", "categories")
 
 
@@ -39,24 +42,16 @@ def analyse_features(
     protocol = protocol or Protocol(folds=10)
     recipes = [Recipe.parse(f"huang/{name}", settings) for name in groups or ENSEMBLES]
     named = {FLOOR: Recipe.parse("post_count"), **{one.name.removeprefix("huang/"): one for one in recipes}}
-    rows, sizes = [], []
-    for alpha in sorted(set(alphas)):
-        task = make_task("onset", {"alpha": alpha})
-        examples = task.examples(release)
-        posts = (examples.sizes[examples.y == level].mean() for level in (1, 0))
-        sizes.append([alpha, *require_groups(examples), *posts])
-        splits = task.splits(examples, protocol)
-        for name, recipe in named.items():
-            model, row = recipe.new(examples.levels, 0), {"features": name, "alpha": alpha}
-            if (
-                not isinstance(model, Huang)
-                or model.settings.ngrams
-                or model.table(examples).notna().any(axis=None)
-            ):
-                row |= case_scores(examples, cross_validate(recipe, examples, splits, protocol), protocol)
-            rows.append(row)
-    table = pd.DataFrame(rows)
-    data = pd.DataFrame(sizes, columns=["alpha", "cases", "controls", "case_posts", "control_posts"])
+    alphas = sorted(set(alphas))
+    workers = min(len(alphas), cpu_count()) if len(named) * protocol.folds >= _WORTH_WORKERS else 1
+    found = map_shards(partial(_evaluate, release, named, protocol), alphas, workers=workers)
+    windows = [window for _, window in zip(steps(alphas, "Windows"), found, strict=True)]
+    table = pd.DataFrame([row for window in windows for row in window.scores])
+    data = pd.DataFrame(
+        [window.sizes for window in windows],
+        columns=["alpha", "cases", "controls", "case_posts", "control_posts"],
+    )
+    examples = make_task("onset", {"alpha": alphas[-1]}).examples(release)
     lacking = Recipe.parse("huang", settings).new(examples.levels, 0).lacks(examples)
 
     def grid(metric: str) -> Table:
@@ -84,6 +79,27 @@ def analyse_features(
         },
         {"scores": table, "data": data},
     )
+
+
+class _Window(NamedTuple):
+    sizes: list[float]
+    scores: list[dict[str, Any]]
+
+
+def _evaluate(release: Release, named: Mapping[str, Recipe], protocol: Protocol, alpha: int) -> _Window:
+    task = make_task("onset", {"alpha": alpha})
+    examples = task.examples(release)
+    counts, splits, rows = require_groups(examples), task.splits(examples, protocol), []
+    for name, recipe in named.items():
+        model, row = recipe.new(examples.levels, 0), {"features": name, "alpha": alpha}
+        if (
+            not isinstance(model, Huang)
+            or model.settings.ngrams
+            or model.table(examples).notna().any(axis=None)
+        ):
+            row |= case_scores(examples, raw_results(recipe, examples, splits, protocol), protocol)
+        rows.append(row)
+    return _Window([alpha, *counts, *(examples.sizes[examples.y == level].mean() for level in (1, 0))], rows)
 
 
 def _by_alpha(table: pd.DataFrame) -> "Figure":
