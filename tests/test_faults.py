@@ -1,5 +1,6 @@
 """Each writing command is killed midway, and runs out of room. Nothing is lost, and a second run finishes."""
 
+import re
 import shutil
 import signal
 import sqlite3
@@ -117,6 +118,8 @@ def test_a_fault_loses_nothing_and_a_second_run_finishes(curate, stages, tmp_pat
     else:
         assert failed.returncode == 1, failed.stderr
         assert "Traceback" not in failed.stderr and "Unexpected" not in failed.stderr
+        assert re.search(r"Error: \S+(: File too large| could not be used)", failed.stderr), failed.stderr
+        assert "partial" not in failed.stderr
 
     was, left, whole = contents(before), contents(folder), contents(after)
     assert all(left.get(name) in (content, whole.get(name)) for name, content in was.items())

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import errno
 import glob
 import hashlib
 import os
@@ -63,6 +64,18 @@ def sha256(path: Path) -> str:
 
 
 @contextmanager
+def naming_full_disk(path: Path) -> Iterator[None]:
+    """A write that finds no room names no file, or a draft that the user never asked for. Name the output."""
+    try:
+        yield
+    except OSError as error:
+        unnamed = error.filename is None or f".{path.name}.partial-" in str(error.filename)
+        if unnamed and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename, error.strerror = str(path), os.strerror(error.errno)
+        raise
+
+
+@contextmanager
 def _staged(path: Path) -> Iterator[Path]:
     """Stage beside the target, in a folder that only the owner can enter, then rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -71,7 +84,10 @@ def _staged(path: Path) -> Iterator[Path]:
         owner = left.name.removeprefix(prefix).split("-")[0]
         if owner.isdigit() and not psutil.pid_exists(int(owner)):
             shutil.rmtree(left, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=f"{prefix}{os.getpid()}-", dir=path.parent) as stage:
+    with (
+        naming_full_disk(path),
+        tempfile.TemporaryDirectory(prefix=f"{prefix}{os.getpid()}-", dir=path.parent) as stage,
+    ):
         draft = Path(stage, path.name)
         yield draft
         for written in filter(Path.is_file, [draft, *draft.rglob("*")]):

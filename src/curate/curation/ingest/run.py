@@ -12,6 +12,7 @@ from typing import IO, Any
 import pandas as pd
 
 from curate.curation.deidentify.columns import is_throwaway
+from curate.curation.files import naming_full_disk
 from curate.curation.ingest.outline import REPLY_COLUMNS, double_posts, outline, repeated_ids, thread_fields
 from curate.curation.ingest.records import Row
 from curate.curation.ingest.selection import Selection, fold
@@ -89,7 +90,7 @@ def ingest(
 
     out.parent.mkdir(parents=True, exist_ok=True)
     # The spool has no name, so that not even a kill leaves raw posts behind.
-    with tempfile.TemporaryFile(dir=out.parent) as spool:
+    with naming_full_disk(out), tempfile.TemporaryFile(dir=out.parent) as spool:
         outlines, filled = [], set[str]()
         for frame in frames(Sieve(selection, keep), result):
             pickle.dump(frame, spool, pickle.HIGHEST_PROTOCOL)
