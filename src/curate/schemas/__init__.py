@@ -1,6 +1,6 @@
 """What the data is: schemes, records, study settings and the release manifest."""
 
-from curate.schemas.base import Model, check_format, read_toml
+from curate.schemas.base import Model, check_format, read_terms, read_text, read_toml
 from curate.schemas.errors import CurateError, invalid, shown, some
 from curate.schemas.manifest import RELEASE_FORMAT, Manifest
 from curate.schemas.records import (
@@ -55,6 +55,8 @@ __all__ = [
     "fold_label",
     "invalid",
     "load_scheme",
+    "read_terms",
+    "read_text",
     "read_toml",
     "shown",
     "some",

@@ -1,5 +1,6 @@
-"""What every stored model shares: strict fields, a TOML reader and the format-version check."""
+"""What every stored model shares: strict fields, readers of plain text and TOML, and the format-version check."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,23 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
+def read_text(path: str | Path) -> str:
+    """Read a user's text file, which is UTF-8 with or without a byte-order mark."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_terms(path: str | Path) -> list[str]:
+    """Read a list, such as a lexicon, whose entries are parted by commas, semicolons, tabs or lines."""
+    return [term for entry in re.split(r"[,;\t\n]", read_text(path)) if (term := entry.strip().strip('"'))]
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file, naming it in any error."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CurateError(f"{path} is not valid TOML: {error}") from None
 

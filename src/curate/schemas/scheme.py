@@ -13,7 +13,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
-from curate.schemas.base import Model, read_toml
+from curate.schemas.base import Model, read_text, read_toml
 from curate.schemas.errors import CurateError, invalid
 
 Unit = Literal["post", "author"]
@@ -171,8 +171,8 @@ def load_scheme(source: str | Path | Scheme) -> Scheme:
     fields = read_toml(path)
     if codebook := fields.pop("codebook_file", None):
         try:
-            fields["codebook"] = (path.parent / str(codebook)).read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError):
+            fields["codebook"] = read_text(path.parent / str(codebook))
+        except OSError:
             raise CurateError(f"{path}: codebook_file must name a UTF-8 file; found '{codebook}'.") from None
     try:
         return Scheme.model_validate(fields)

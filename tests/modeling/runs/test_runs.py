@@ -92,6 +92,16 @@ def test_predict_can_abstain_and_names_a_missing_column(future, simulation):
         predict(future[0], simulation.posts.drop(columns="created_at"))
 
 
+def test_a_dataframe_is_read_as_a_file_is(future, simulation, tmp_path):
+    posts = simulation.posts.head(40).copy()
+    posts.loc[posts.index[::2], "author"] = posts["author"].str.upper()
+    posts.loc[posts.index[:5], "author"] = "[deleted]"
+    posts.to_csv(tmp_path / "posts.csv", index=False)
+    found = predict(future[0], posts)
+    pd.testing.assert_frame_equal(found, predict(future[0], tmp_path / "posts.csv"))
+    assert len(found) == posts["author"][5:].str.lower().nunique()
+
+
 def test_a_newer_or_altered_run_is_refused(future, tmp_path):
     run = shutil.copytree(future[0], tmp_path / "run")
     (run / "model.safetensors").write_bytes(b"")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from curate.curation.cohort import grammar
 from curate.curation.cohort.grammar import NEGATION, OTHER_PERSON, RELATIVE
-from curate.schemas import CurateError
+from curate.schemas import CurateError, read_terms, read_text
 
 #: Every post that the built-in rules can match matches this, in any letter case. It is cheap, so it runs first.
 MENTION = (
@@ -216,16 +216,11 @@ def _denied(tokens: list[str], used: list[int]) -> bool:
 
 def read_patterns(path: str | Path, *, gap: int = 4) -> Patterns:
     """Patterns from a text file, one a line. A line that starts with `#` is a comment."""
-    return Patterns((line for line in _text(path).splitlines() if not line.lstrip().startswith("#")), gap=gap)
+    return Patterns(
+        (line for line in read_text(path).splitlines() if not line.lstrip().startswith("#")), gap=gap
+    )
 
 
 def read_lexicon(*paths: str | Path) -> Patterns:
     """Terms from text files, parted by commas, semicolons, tabs or lines. A term's words must be adjacent."""
-    return Patterns((term for path in paths for term in re.split(r"[,;\t\r\n]", _text(path))), gap=0)
-
-
-def _text(path: str | Path) -> str:
-    try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return Patterns((term for path in paths for term in read_terms(path)), gap=0)

@@ -11,8 +11,7 @@ import pandas as pd
 
 from curate.curation.ingest.selection import fold
 from curate.curation.report import Table
-from curate.curation.tables import TableOptions, as_text, check_output, iter_posts, parse_times, write_table
-from curate.curation.tables.posts import NO_AUTHOR
+from curate.curation.tables import TableOptions, check_output, iter_posts, write_table
 from curate.schemas import POST_DTYPES, CurateError
 
 Source = str | Path | pd.DataFrame
@@ -78,26 +77,9 @@ class Cohort:
                 ]
 
 
-def _typed(posts: pd.DataFrame) -> pd.DataFrame:
-    """A caller's own DataFrame, which may not have come from `read_posts`."""
-    posts = posts.copy()
-    if "created_at" in posts:
-        posts["created_at"] = parse_times(posts["created_at"], source="The table")
-    if "author" in posts:
-        names = as_text(posts["author"])
-        names = names.mask(names.str.lower().isin(NO_AUTHOR))
-        posts["author"] = names.groupby(names.str.casefold().to_numpy()).transform("first")
-    return posts.astype({name: dtype for name, dtype in POST_DTYPES.items() if name in posts})
-
-
 def _numbered(source: Source, options: TableOptions | None) -> Iterator[pd.DataFrame]:
-    chunks: Iterable[pd.DataFrame]
-    if isinstance(source, pd.DataFrame):
-        chunks = [_typed(source)]
-    else:
-        chunks = iter_posts(source, options, verbatim=True, size=50_000)
     done = 0
-    for chunk in chunks:
+    for chunk in iter_posts(source, options, verbatim=True, size=50_000):
         chunk.attrs = {}
         yield chunk.set_axis(pd.RangeIndex(done, (done := done + len(chunk))))
 

@@ -7,7 +7,6 @@ this module only when a study has recognisers of its own.
 import pkgutil
 import runpy
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import spacy
@@ -24,7 +23,7 @@ from presidio_analyzer.nlp_engine import NlpArtifacts, SpacyNlpEngine
 
 from curate.curation.deidentify.detector import load_detector
 from curate.curation.deidentify.spans import TYPES, Span
-from curate.schemas import CurateError, DeidentifySettings
+from curate.schemas import CurateError, DeidentifySettings, read_text
 
 #: Presidio's names for the types that it has too, so that its operators and filters apply.
 PRESIDIO_NAMES = {
@@ -131,7 +130,7 @@ def _load(name: str) -> list[EntityRecognizer]:
     found: list[Any]
     try:
         if name.endswith((".yaml", ".yml")):
-            entries = yaml.safe_load(Path(name).read_text(encoding="utf-8"))["recognizers"]
+            entries = yaml.safe_load(read_text(name))["recognizers"]
             found = [PatternRecognizer.from_dict(entry) for entry in entries]
         else:
             place, _, attribute = name.rpartition(":")

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from curate.schemas import CurateError, TableOptions
+from curate.schemas import CurateError, TableOptions, read_terms
 
 #: Accounts whose names do not say what they are.
 KNOWN_BOTS = frozenset(
@@ -90,10 +90,7 @@ def read_names(path: str | Path, role: str = "author") -> frozenset[str]:
 
     path, options = Path(path), TableOptions()
     if path.suffix.lower() == ".txt":
-        try:
-            return frozenset(path.read_text(encoding="utf-8-sig").replace(",", " ").split())
-        except UnicodeDecodeError:
-            raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        return frozenset(name for term in read_terms(path) for name in term.split())
     names: set[str] = set()
     for chunk in read_chunks(path):
         column = find_column(chunk.columns, role, options, source=path, required=True)

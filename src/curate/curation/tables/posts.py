@@ -41,13 +41,13 @@ def clean_text(text: str) -> str:
 
 
 def read_posts(
-    path: str | Path,
+    source: str | Path | pd.DataFrame,
     options: TableOptions | None = None,
     *,
     hints: Iterable[str] = (),
     verbatim: bool = False,
 ) -> pd.DataFrame:
-    """Read a table as posts: the fields of `Post`, typed, then the file's other columns as they came.
+    """Read a file or a DataFrame as posts: the fields of `Post`, typed, then the file's other columns as they came.
 
     Only a text column is needed. Every row stays, in order, and a removed post has the text "". A list of
     posts in a cell becomes a row a post. The index is the file's row number. `verbatim` leaves HTML escapes.
@@ -55,12 +55,12 @@ def read_posts(
     `attrs` holds `columns` (the file's column for each role found), `unknown` (the other columns), `listed`
     (whether cells held lists), and the counts `removed` and `cut_cells`.
     """
-    (posts,) = iter_posts(path, options, hints=hints, verbatim=verbatim, size=None)
+    (posts,) = iter_posts(source, options, hints=hints, verbatim=verbatim, size=None)
     return posts
 
 
 def iter_posts(
-    path: str | Path,
+    source: str | Path | pd.DataFrame,
     options: TableOptions | None = None,
     *,
     hints: Iterable[str] = (),
@@ -73,8 +73,13 @@ def iter_posts(
     `removed_as` names a column to add, which says whether each row's text was removed.
     """
     layout = None
-    for chunk in read_chunks(path, options, hints=hints, size=size):
-        layout = layout or _Layout(Path(path), options or TableOptions(), chunk, whole=len(chunk) != size)
+    if isinstance(source, pd.DataFrame):
+        path, size = Path("The table"), None
+        chunks: Iterable[pd.DataFrame] = [source.set_axis(pd.RangeIndex(1, len(source) + 1))]
+    else:
+        path, chunks = Path(source), read_chunks(source, options, hints=hints, size=size)
+    for chunk in chunks:
+        layout = layout or _Layout(path, options or TableOptions(), chunk, whole=len(chunk) != size)
         posts = layout.posts(chunk, removed_as)
         if not verbatim:
             posts["text"] = posts["text"].map(clean_text).astype("str")

@@ -9,7 +9,7 @@ import numpy as np
 
 from curate.modeling.encoders.sources import locate
 from curate.modeling.encoders.words import WORD, look_up
-from curate.schemas import CurateError
+from curate.schemas import CurateError, read_terms
 
 _LONGEST_PHRASE = 3
 _CHUNK = 4096
@@ -31,10 +31,7 @@ def lemmatise(texts: Sequence[str]) -> list[str]:
 def read_lexicon(path: Path) -> list[str]:
     """The concepts in a file, or in a folder's CSV and text files, parted by commas, semicolons or lines."""
     files = sorted([*path.glob("*.csv"), *path.glob("*.txt")]) if path.is_dir() else [path]
-    try:
-        entries = [e for file in files for e in re.split(r"[,;\t\n]", file.read_text(encoding="utf-8-sig"))]
-    except UnicodeDecodeError:
-        raise CurateError(f"The lexicon {path} is not UTF-8 text. Save it as UTF-8.") from None
+    entries = [entry for file in files for entry in read_terms(file)]
     concepts = sorted({" ".join(WORD.findall(entry.lower())) for entry in entries} - {""})
     if not concepts:
         raise CurateError(f"The lexicon {path} holds no concept. List them with commas, or one to a line.")

@@ -11,7 +11,7 @@ from curate.curation.tables import read_posts
 from curate.modeling.catalogue import make_task
 from curate.modeling.examples import Corpus
 from curate.modeling.runs.folder import Run, open_run
-from curate.schemas import CORE_POST_COLUMNS, POST_DTYPES, CurateError, TableOptions
+from curate.schemas import CurateError, TableOptions
 
 
 def predict(
@@ -21,7 +21,7 @@ def predict(
     abstain_below: float = 0,
     table: TableOptions | None = None,
 ) -> pd.DataFrame:
-    """Apply a run to a file of posts, or to a DataFrame with the columns of `Post`.
+    """Apply a run to posts, in a file or a DataFrame.
 
     The text is first de-identified as the run's release was. The result has a row for each post (task `post`)
     or each author, in the source's order: `id` or `author` as the source gave it, `label`, and a calibrated
@@ -35,8 +35,7 @@ def predict(
     run = run if isinstance(run, Run) else open_run(run)
     record, fitted = run.record, run.load()
     task = make_task(record.task, record.task_settings)
-    posts = _typed(source) if isinstance(source, pd.DataFrame) else read_posts(source, table)
-    posts = posts.reset_index(drop=True)
+    posts = read_posts(source, table).reset_index(drop=True)
     given = posts["id"]
     # Row numbers stand in for ids, which a file may repeat.
     posts["id"] = posts.index if task.key == "id" else given
@@ -67,17 +66,3 @@ def predict(
     }
     found.attrs["counts"] = {reason: count for reason, count in counts.items() if count}
     return found
-
-
-def _typed(posts: pd.DataFrame) -> pd.DataFrame:
-    if "text" not in posts:
-        raise CurateError("The table of posts needs a column named 'text'.")
-    typed = posts.reset_index(drop=True).reindex(
-        columns=list(dict.fromkeys([*CORE_POST_COLUMNS, *posts.columns]))
-    )
-    try:
-        typed["created_at"] = pd.to_datetime(typed["created_at"].astype("str"), utc=True, format="ISO8601")
-        typed = typed.astype({name: kind for name, kind in POST_DTYPES.items() if name in typed})
-    except (TypeError, ValueError):
-        raise CurateError("A column of the posts has the wrong type. Read them with `read_posts`.") from None
-    return typed.fillna({"text": "", "id": pd.Series(typed.index).astype("str")})

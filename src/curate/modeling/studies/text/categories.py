@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from curate.curation.extras import require
 from curate.modeling.studies.text.tokens import Tokens
-from curate.schemas import CurateError
+from curate.schemas import CurateError, read_text
 
 # LIWC 2007 has entries such as `like (02 134)125/464`: a condition on a neighbour, then the default.
 _CONDITION = re.compile(r"(?:\([\d ]*\)|<[^>]*>)\d+/?")
@@ -61,10 +61,7 @@ def _empath() -> Categories:
 
 def read_liwc(path: Path) -> Categories:
     """Read numbered categories between two lines of `%`, then a word and its numbers on each line."""
-    try:
-        lines = pd.Series(path.read_text(encoding="utf-8-sig").splitlines(), dtype="str").str.strip()
-    except UnicodeDecodeError:
-        raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    lines = pd.Series(read_text(path).splitlines(), dtype="str").str.strip()
     rules = lines.index[lines == "%"]
     if len(rules) != 2:
         raise CurateError(f"{path} is not a LIWC .dic file, whose categories stand between two lines of %.")
