@@ -38,7 +38,9 @@ class Predictions:
         else:
             table, name = read_table(source, options), str(source)
         key, unit = find_item(table.columns, options, source=name)
-        levels = {column[2:]: column for column in table.columns if column.lower().startswith("p_")}
+        levels = {
+            column[2:]: column for column in table.columns if column.lower().startswith(("p_", "p ", "p-"))
+        }
         if len(levels) < 2 and not labelling:
             raise CurateError(f"{name} needs p_LEVEL for each level, as `curate predict` writes.")
         chances = pd.DataFrame(

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ class Model(BaseModel):
 def read_text(path: str | Path) -> str:
     """Read a user's text file, which is UTF-8 with or without a byte-order mark."""
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        return unicodedata.normalize("NFC", Path(path).read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 

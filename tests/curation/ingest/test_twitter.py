@@ -3,6 +3,8 @@ import json
 import pandas as pd
 import pytest
 
+from curate.curation.tables import read_posts
+
 USER = {"id": 7, "id_str": "7", "screen_name": "Ana", "utc_offset": -18000}
 OLD = [
     {
@@ -79,3 +81,14 @@ def test_a_table_with_twitter_like_names_stays_a_table(dumps):
 def test_a_tables_own_count_of_replies_stays(dumps):
     posts, _ = dumps.ingest("id,conversation_id,reply_count,text\n1,1,40,Question\n2,1,3,Answer\n", "a.csv")
     assert list(posts["replies"]) == [40, 3]
+
+
+def test_a_list_under_the_suffix_of_lines_is_still_tweets(dumps):
+    posts, result = dumps.ingest(json.dumps(OLD, indent=2), "tweets.jsonl")
+    assert posts["author"].tolist() == ["7", "8"] and result.left_out["retweet"] == 1
+
+
+def test_the_table_reader_takes_the_account_from_a_nested_profile(tmp_path):
+    tweets = [{"text": "Hi", "user": {"id": 7, "followers_count": count}} for count in (1, 2)]
+    (tmp_path / "tweets.json").write_text(json.dumps(tweets))
+    assert read_posts(tmp_path / "tweets.json")["author"].tolist() == ["7", "7"]

@@ -149,7 +149,7 @@ def from_twitter(tweet: Record) -> Row | None:
     time = seconds(tweet.get("created_at"))
     if time is None and name.isdigit() and 2**42 < int(name) < 2**63:
         time = ((int(name) >> 22) + _TWITTER_EPOCH_MS) // 1000  # Since 2010 an id holds its time.
-    offset = user.get("utc_offset")
+    offset = _whole(user.get("utc_offset"))
     return Row(
         id=name,
         author=_string(tweet.get("author_id") or user.get("id_str") or user.get("id")),

@@ -87,10 +87,11 @@ def _dialect_of_lines(path: Path) -> Dialect | None:
 
 
 def _tweet_document(path: Path) -> Lines | None:
-    if ".json" not in map(str.lower, path.suffixes):
-        return None
     with open_binary(path) as stream:
-        data = stream.read(MAX_DOCUMENT + 1).removeprefix(codecs.BOM_UTF8)
+        data = stream.read(MIB).removeprefix(codecs.BOM_UTF8)
+        if ".json" not in map(str.lower, path.suffixes) and not data.lstrip().startswith(b"["):
+            return None
+        data += stream.read(MAX_DOCUMENT)
     with suppress(*UNREADABLE):
         if dialect_of(parse(data)) == "twitter":
             return Lines(path, "twitter", data, is_document=True)

@@ -32,6 +32,7 @@ NO_AUTHOR = (
     "#n/a",
     "-",
 )
+_ACCOUNT_KEYS = ("id_str", "id", "screen_name", "username", "name")
 _ENTITY = re.compile(r"&(?:amp;)*(amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
 
@@ -86,6 +87,13 @@ def iter_posts(
         yield posts
 
 
+def _account(cell: object) -> object:
+    """A tweet nests its author's profile, which changes from one tweet to the next. The account does not."""
+    if not isinstance(cell, dict):
+        return cell
+    return next((str(cell[key]) for key in _ACCOUNT_KEYS if cell.get(key)), cell)
+
+
 class _Layout:
     """What a file's first rows show about it, and what must stay the same from chunk to chunk."""
 
@@ -129,7 +137,10 @@ class _Layout:
         }
         for role in found.keys() & {"position", "score", "replies"}:
             foreign[role] = (
-                present(first[found[role]]).dropna().str.fullmatch(r"\D?[\d, ]+(\.0+|\.\d+[eE]\+\d+)?").mean()
+                present(first[found[role]])
+                .dropna()
+                .str.fullmatch(r"\D?[\d, ]+(\.0+|(\.\d+)?[eE]\+\d+)?")
+                .mean()
                 < 0.5
             )
         return {role: name for role, name in found.items() if role in self.named or not foreign.get(role)}
@@ -192,9 +203,9 @@ class _Layout:
             if field == "replies" and fold_name(cells.name) == "replies" and infer_dtype(cells) != "integer":
                 cells = cells.where(~as_text(cells).str.match(r"[\[{]"))  # Reddit nests the replies here.
             return parse_numbers(cells, source=self.path, whole=dtype == "Int64")
-        text = as_text(cells)
         if field != "author":
-            return text
+            return as_text(cells)
+        text = as_text(cells.astype(object).map(_account) if infer_dtype(cells) == "mixed" else cells)
         text = text.mask(text.str.lower().isin(NO_AUTHOR))
         first = {name: self.spellings.setdefault(name.casefold(), name) for name in text.dropna().unique()}
         return text.map(first).astype("str")

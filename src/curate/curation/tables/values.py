@@ -25,14 +25,18 @@ MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "nat", "null"
 
 
 def as_text(cells: pd.Series, *, strip: bool = True) -> pd.Series:
-    """Cells as strings, the same whichever format held them. An empty cell is missing."""
+    """Cells as strings, the same whichever format held them. An empty cell is missing.
+
+    `strip` is for names and labels: it drops outer spaces, and writes an accent as one character with its letter.
+    """
     if pd.api.types.infer_dtype(cells, skipna=True) != "string":
         cells = cells.astype(object).map(_text, na_action="ignore")
     try:
         text = cells.astype("str")
     except UnicodeEncodeError:  # JSON can hold half an emoji, which no file can be written with.
         text = cells.map(whole_characters, na_action="ignore").astype("str")
-    text = text.str.strip() if strip else text
+    if strip:
+        text = (text if text.dropna().str.isascii().all() else text.str.normalize("NFC")).str.strip()
     return text.mask(text == "")
 
 
@@ -85,8 +89,14 @@ def parse_numbers(cells: pd.Series, *, source: object, whole: bool = False) -> p
     grouped = plain.str.fullmatch(r"[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+)")
     if whole:
         plain = plain.mask(grouped, plain.str.replace("[,.]", "", regex=True))
-    elif (unclear := grouped & plain.str.contains(",")).any():
-        raise bad_cells(text[unclear], source, "no comma, which here could mark thousands or decimals")
+    else:
+        both = plain.str.fullmatch(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+\.\d+")
+        plain = plain.mask(both, plain.str.replace(",", ""))
+        commas = plain.str.contains(",")
+        # 3,125 is a decimal beside 23,25, as long as nothing in the column has a point.
+        decimal = (commas & ~grouped).any() and not plain.str.contains(".", regex=False).any()
+        if not decimal and (unclear := grouped & commas).any():
+            raise bad_cells(text[unclear], source, "no comma, which here could mark thousands or decimals")
     numbers = pd.to_numeric(plain.str.replace(",", "."), errors="coerce").astype("Float64")
     good = (numbers.abs() < 2**53) & ((numbers % 1 == 0) if whole else True)
     if (bad := text.notna() & ~good.fillna(False)).any():
@@ -100,7 +110,7 @@ def parse_flags(cells: pd.Series, *, source: object) -> pd.Series:
         return cells.astype("boolean")
     text = present(cells)
     words = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
-    flags = text.str.lower().map(words).astype("boolean")
+    flags = text.str.lower().str.replace(r"^([01])[.,]0+$", r"\1", regex=True).map(words).astype("boolean")
     if (bad := text.notna() & flags.isna()).any():
         raise bad_cells(text[bad], source, "true or false")
     return flags
