@@ -33,6 +33,11 @@ def test_markdown_and_latex_keep_text_as_text():
     assert r"\textless{}img src=x\textgreater{} {[}a{]}(b) \textbar{} 50\% \$x\$ & 1,200" in report().latex()
 
 
+def test_only_a_wide_latex_table_is_set_smaller():
+    narrow, wide = (Table("", ["a"] * count, [["0.500 [0.400, 0.600]"] * count]) for count in (4, 5))
+    assert "scriptsize" not in narrow.latex() and "scriptsize" in wide.latex()
+
+
 def test_every_form_says_synthetic():
     made = report()
     assert all(

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MISSING = "–"
 _NUMERIC = re.compile(rf"(?:[<>+−-]?\s?\d.*|{MISSING}|undefined|)")
+_LATEX_LINE = 100  # The characters that fit between margins of an inch, at 10 pt.
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -96,10 +97,12 @@ class Table:
         header, *rows = (" & ".join(map(_escape_latex, row)) + r" \\" for row in self.cells())
         caption = _escape_latex(". ".join(filter(None, [self.title, self.note])))
         columns = "".join("r" if numeric else "l" for numeric in self.numeric())
+        wide = sum(max(map(len, column)) + 2 for column in zip(*self.cells(), strict=True)) > _LATEX_LINE
         opening = [
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{caption}}}",
+            *([r"\scriptsize\setlength{\tabcolsep}{3pt}"] if wide else []),
             rf"\begin{{tabular}}{{{columns}}}",
         ]
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]

@@ -75,7 +75,7 @@ def _in_full(comparison: Comparison, variant: Variant) -> list[Block]:
     ]
     return [
         *results_blocks(comparison, variant),
-        differences_table(variant.differences),
+        *([differences_table(variant.differences)] if variant.differences else []),
         metrics_table("Areas and calibration", {n: r.metrics for n, r in scored.items()}, _PROBABILITIES),
         *by_level,
         *data_blocks(variant),
