@@ -29,15 +29,11 @@ NUMBERS = {
 
 
 def clinical_posts() -> list[dict]:
-    """Each unseen term in each sentence of its kind, capitalised, which is the harder case.
-
-    The terms are taken out of the package's dictionary of medicines, so that only the models can keep them.
-    """
+    """Each unseen term in each sentence of its kind, capitalised, which is the harder case."""
     unseen = tomllib.loads(Path(__file__).with_name("unseen_terms.toml").read_text(encoding="utf-8"))
     listed = {term for terms in clinical_lists().values() for term in terms}
     posts = []
     for kind, terms in unseen["terms"].items():
-        dictionary().difference_update(map(str.lower, terms))
         if overlap := listed & set(map(str.lower, terms)):
             raise SystemExit(
                 f"These terms are in the package's list, so they are not unseen: {sorted(overlap)}"
@@ -45,7 +41,7 @@ def clinical_posts() -> list[dict]:
         for sentence in unseen["sentences"].get(kind, unseen["sentences"]["medicines"]):
             for term in terms:
                 span = {"start": sentence.index("{}"), "end": sentence.index("{}") + len(term), "type": kind}
-                posts.append({"text": sentence.format(term), "spans": [span]})
+                posts.append({"text": sentence.format(term), "term": term, "spans": [span]})
     return posts
 
 
@@ -66,13 +62,22 @@ def measure(masker: Masker, data: Path) -> dict[str, float]:
     ):
         figures[f"synthetic: {name}"] = recall(posts, masked, types)
     posts = clinical_posts()
+    figures["clinical terms kept, with the dictionary"] = clinical_kept(masker, posts)["all"]
+    # Out of the package's dictionary of medicines, the terms can be kept by the models alone.
+    dictionary().difference_update(post["term"].lower() for post in posts)
     medicine_log_odds.cache_clear()
+    return figures | {
+        f"clinical terms kept: {kind}": share for kind, share in clinical_kept(masker, posts).items()
+    }
+
+
+def clinical_kept(masker: Masker, posts: list[dict]) -> dict[str, float]:
     kept: dict[str, list[bool]] = {"all": []}
     for post, characters in zip(posts, masker(posts), strict=True):
         (span,) = post["spans"]
         for kind in ("all", span["type"]):
             kept.setdefault(kind, []).append(characters.isdisjoint(range(span["start"], span["end"])))
-    return figures | {f"clinical terms kept: {kind}": 100 * sum(k) / len(k) for kind, k in kept.items()}
+    return {kind: 100 * sum(found) / len(found) for kind, found in kept.items()}
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from curate.curation.deidentify.addresses import ADDRESS_RULES, grow
 from curate.curation.deidentify.names import (
-    MONTH_NAME_RULES,
     SURE,
     Seen,
     find_names,
@@ -15,13 +14,14 @@ from curate.curation.deidentify.names import (
 )
 from curate.curation.deidentify.numbers import NUMBER_RULES
 from curate.curation.deidentify.online import NAMED_HANDLE_RULES, ONLINE_RULES
+from curate.curation.deidentify.people import NAME_RULES
 from curate.curation.deidentify.rules import apply_rules
 from curate.curation.deidentify.spans import BLANK, TYPES, Span, blank, merge, readable
 from curate.curation.deidentify.taggers import load_tagger
 from curate.curation.deidentify.terms import Terms, clinical_phrases
 from curate.schemas import DeidentifySettings
 
-_RULES = ONLINE_RULES + NUMBER_RULES + NAMED_HANDLE_RULES + MONTH_NAME_RULES
+_RULES = ONLINE_RULES + NUMBER_RULES + NAMED_HANDLE_RULES + NAME_RULES
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from itertools import groupby
 import numpy as np
 
 from curate.curation.deidentify.numbers import crisis_lines
-from curate.curation.deidentify.rules import Rule
 from curate.curation.deidentify.spans import BLANK, LETTER, Span
 from curate.curation.deidentify.spelling import medicine_log_odds
 from curate.curation.deidentify.taggers import LABELS, Chances, Tagger
@@ -41,20 +40,6 @@ _SHORTHAND = re.compile(r"(?i:\d+(?:mg|mcg|ml|g)|\d\d[mf]|[mf]\d\d)|[Bb]c")
 _LETTERS = re.compile(f"{LETTER}+")
 _REST_OF_TOKEN = re.compile(rf"(?:\\?_+{LETTER}*)*")
 _START_OF_TOKEN = re.compile(rf"(?:{LETTER}{{0,30}}\\?_){{1,4}}\Z")
-
-_MONTH_NAME = "(?P<it>april|june|august|(?-i:May|Jan))"
-_SOMEONE = """friend|sister|brother|daughter|son|wife|husband|girlfriend|boyfriend|gf|partner|ex|cousin|aunt|niece
-    |roommate|coworker|boss|therapist|neighbou?r|named|called|name[ ]is|told|asked|texted|met|dating|dear"""
-_DOES = "said|says|told|tells|asked|asks|called|texted|thinks|knows|wants|loves|hates"
-
-#: The tagger takes a month for a date even in `my friend April`.
-MONTH_NAME_RULES = tuple(
-    Rule("month as a name", "PERSON", ("april", "june", "august", "may", "jan"), source)
-    for source in (
-        rf"\b(?:{_SOMEONE}),?[ ]{_MONTH_NAME}\b(?![ ]\d)",
-        rf"(?<!\bin[ ])(?<!last[ ])(?<!since[ ])\b{_MONTH_NAME}[ ](?:{_DOES})\b",
-    )
-)
 
 Seen = dict[tuple[str, ...], Chances | None]
 

@@ -46,6 +46,9 @@ _MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _YEAR = r"(?:19|20)\d\d"
 _ORDINAL = r"(?:st|nd|rd|th)"
+_DAY_IN_WORDS = r"""(?:(?:twenty|thirty)[ -]?)?(?:first|second|third|(?:four|fif|six|seven|eigh|nin)th)
+    |tenth|eleventh|twelfth|[a-z]{3,5}teenth|twentieth|thirtieth"""
+_MONTH_HINTS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def _is_crisis_line(number: str) -> bool:
@@ -129,6 +132,19 @@ NUMBER_RULES = (
         _is_numeric_date,
     ),
     Rule(
+        "date in words",
+        "DATE",
+        tuple(f"of {month}" for month in _MONTH_HINTS),
+        rf"\b(?:{_DAY_IN_WORDS})[ ]of[ ]{_MONTH}(?:,?[ ]{_YEAR}\b)?",
+    ),
+    Rule(
+        "coordinates",
+        "ADDRESS",
+        DIGITS,
+        r"(?<![\w.])-?\d{1,2}\.\d{3,16}°?[ ]?[ns]?[, ]{1,2}-?\d{1,3}\.\d{3,16}(?:°?[ ]?[ew]\b)?",
+        lambda found: len(re.findall(r"\.\d{4}", found[0])) == 2,
+    ),
+    Rule(
         "IP address",
         "ID",
         DIGITS,
@@ -143,10 +159,17 @@ NUMBER_RULES = (
         r"(?<![\w-])(?:\d{3}-\d\d-\d{4}|[a-z]{2}(?:[ ]\d\d){3}[ ][a-d])\b(?!-\d)",
     ),
     Rule(
+        "British plate",
+        "ID",
+        DIGITS,
+        r"\b(?:plate|reg)(?:\s(?:is|was)\b|[\s:]){1,4}(?P<it>[a-z]{2}\d\d[ ]?[a-z]{3})\b",
+    ),
+    Rule(
         "named number",
         "ID",
         DIGITS,
-        r"""\b(?:(?:mrn|ssn|nhs|nino|id|ref|passport|iban|sort\scode|acct|(?:licen[cs]e|number)\splate)\b
+        r"""\b(?:(?:mrn|ssn|nhs|nino|id|ref|passport|iban|sort\scode|acct|(?:licen[cs]e|number|my)\splate
+                |(?:card|account)\send(?:s|ing)(?:\s(?:in|with))?)\b
             |(?:record|account|patient|case|policy|member|claim|student|employee|card|licen[cs]e|insurance|medicare
                 |medicaid|security|routing|reference|order|badge|hospital|chart|prescription|rx)
                 \s?(?:number|num|no\b|\#))

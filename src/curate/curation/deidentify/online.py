@@ -4,7 +4,7 @@ import re
 
 from curate.curation.deidentify.rules import Rule
 from curate.curation.deidentify.spans import BLANK
-from curate.curation.deidentify.terms import everyday_words
+from curate.curation.deidentify.terms import clinical_words, everyday_words
 
 # Endings that are also English words are left out, or `cant sleep.so tired.im done` would be a link.
 _ENDINGS = (
@@ -80,6 +80,7 @@ _SERVICE = "(?:" + "|".join(name.replace(" ", r"\s") for name in _SERVICES) + ")
 _STATE = re.compile(
     r"private|public|dead|gone|empty|open|down|full|fine|broken|toxic|new|old|off|same|\w+(?:ed|ing)"
 )
+_DOSE = re.compile(r"\d+(?:mg|mcg|ml)")
 _CLAUSE_END = re.compile(r"""["”']|[ ]?(?:[,.!)\n]|\Z|(?:if|add|hmu|dm|feel)\b)""", re.IGNORECASE)
 
 
@@ -111,7 +112,15 @@ def _is_handle(found: re.Match[str]) -> bool:
 
 
 def _looks_made_up(found: re.Match[str]) -> bool:
-    return bool(re.search(r"[\d_]|[a-z][A-Z]|\.(?!\w{1,4}$)", found["it"])) and _is_handle(found)
+    return bool(re.search(r"\d|_\w|[a-z][A-Z]|\.(?!\w{1,4}$)", found["it"])) and _is_handle(found)
+
+
+def _is_username(found: re.Match[str]) -> bool:
+    """`_so_tired_` is emphasis, and `lithium_300mg` a dose."""
+    parts = re.split(r"[._\\]+", found[0].lower().strip("_\\"))
+    return not all(
+        part in everyday_words() or part in clinical_words() or _DOSE.fullmatch(part) for part in parts
+    )
 
 
 LINK = Rule("link", "URL", ("://", "www."), rf"(?:(?:https?|ftp)://|\bwww\.)\w{_PATH}")
@@ -131,7 +140,8 @@ AT_HANDLE = Rule(
     "handle",
     "HANDLE",
     ("@", "＠"),
-    r"(?<![a-z])[@＠](?!\d{1,4}(?:[ap]m|mg)?\b)(?:\w|\\_){2,40}(?:\.(?=\w{5}|\w*[\d_])(?-i:[^\WA-Z])\w{0,30})?",
+    r"(?<![a-z])[@＠](?!\d{1,4}(?:[ap]m|mg)?\b)(?:\w|\\_){2,40}"
+    r"(?:\.(?=\w{5}|\w*[\d_])(?-i:[^\WA-Z])\w{0,30}|(?:-[a-z]{1,20}){0,2}-[a-z]{0,20}\d{1,4}\b)?",
 )
 
 ONLINE_RULES = (
@@ -144,7 +154,7 @@ ONLINE_RULES = (
         rf"""(?<![\w.+-])(?P<box>[\w+-]{{1,64}}(?:(?:{_DOT}|\sunderscore\s)[\w+-]{{1,64}}){{0,3}})
         (?P<at>{_AT})
         (?:(?P<domain>[\w-]{{1,63}}(?:{_DOT}[\w-]{{1,63}}){{0,2}}?
-                {_DOT}(?:(?:co|com|ac|org|edu){_DOT}(?:uk|nz|au|za)|{_ENDING}|(?<=dot\W)[a-z]{{2,3}}))
+                {_DOT}(?:(?:co|com|ac|org|edu){_DOT}(?:uk|nz|au|za)|{_ENDING}|(?:(?<=dot\W)|(?<=dot\W\W))[a-z]{{2,3}}))
             |{_PROVIDER}(?:\s(?:com|co\suk))?)\b""",
         _is_spelled_email,
     ),
@@ -181,5 +191,21 @@ NAMED_HANDLE_RULES = (
         rf"(?<![\w.-])(?P<it>{_HANDLE})\son\s{_SERVICE}\b",
         _looks_made_up,
     ),
+    Rule(
+        "handle after a service",
+        "HANDLE",
+        (*_SERVICES, "me as"),
+        rf"""\b(?:{_SERVICE}(?:\s(?:is|was)\b|\s?[-(])?|(?:find|add)\sme\sas)[ ]{{0,2}}(?<!\w)
+        (?P<it>(?=[a-z]{{3}}|\w{{1,3}}[._]){_HANDLE})(?!['’]t)\b""",
+        _looks_made_up,
+    ),
     Rule("Discord tag", "HANDLE", ("#",), r"(?<![\w.])[a-z][\w.]{1,31}\#\d{4}\b"),
+    # The tagger sees the parts of a username one by one, and leaves those that are words.
+    Rule(
+        "username",
+        "HANDLE",
+        ("_",),
+        r"(?<![\w\\#])(?:[a-z]{1,20}\.)?(?:\\?_){0,2}[a-z][a-z\d]{1,30}(?:(?:\\?_){1,2}[a-z\d]{1,30}){1,5}(?:\\?_){0,2}(?!\w)",
+        _is_username,
+    ),
 )
