@@ -105,7 +105,7 @@ def prepare(step: str, size: str) -> None:
 
 
 def prepare_cohorts(authors: int, posts: int) -> None:
-    """About as many posts in each. Two of the studies need longer histories, so they get fewer authors."""
+    """Two of the studies need longer histories, so they get fewer authors, though enough to fill both groups."""
     from curate.curation import simulation
     from curate.modeling import Protocol, train
 
@@ -113,8 +113,8 @@ def prepare_cohorts(authors: int, posts: int) -> None:
     regional, rates = simulation.simulate_regions(regions=20, authors=posts // 60, seed=SEED)
     cohorts = {
         "shift": simulation.simulate_shift(authors=authors, posts=posts // authors, seed=SEED),
-        "onset": simulation.simulate_onset(authors=fewer, posts=posts // fewer, seed=SEED),
-        "ideation": simulation.simulate_ideation(authors=fewer, posts=posts // fewer, seed=SEED),
+        "onset": simulation.simulate_onset(authors=fewer, posts=37, seed=SEED),
+        "ideation": simulation.simulate_ideation(authors=fewer, posts=37, seed=SEED),
         "regional": regional,
     }
     for name, table in cohorts.items():
