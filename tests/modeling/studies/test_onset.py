@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
-from curate.curation.simulation import simulate_onset
+from curate.curation.simulation import simulate_onset, synthetic_release
+from curate.modeling import Protocol
 from curate.modeling.catalogue import Recipe, make_task
-from curate.modeling.studies.onset import lexica, life
+from curate.modeling.studies.onset import ablation, lexica, life
 from curate.modeling.studies.onset.model import tf_idf
 from curate.modeling.studies.onset.phonology import energies
 from curate.modeling.studies.onset.prodrome import prodrome_filter
@@ -103,3 +104,12 @@ def test_a_null_cohort_shows_nothing(frozen, analyse):
         < 0.5
     )
     assert analyse("prodrome", null, *quick)["groups"]["p"][0] > 0.05
+
+
+def test_the_table_of_features_is_the_same_from_several_processes(tmp_path, monkeypatch):
+    release = synthetic_release(tmp_path / "release", simulate_onset(authors=30, posts=60))
+    given = {"alphas": [6, 12], "groups": ["late"], "settings": {"trees": 5}, "protocol": Protocol(folds=2)}
+    alone = ablation.analyse_features(release, **given).tables["scores"]
+    monkeypatch.setattr(ablation, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(ablation, "cpu_count", lambda: 2)
+    pd.testing.assert_frame_equal(ablation.analyse_features(release, **given).tables["scores"], alone)
