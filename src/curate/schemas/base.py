@@ -17,12 +17,16 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
-def read_text(path: str | Path) -> str:
-    """Read a user's text file, which is UTF-8 with or without a byte-order mark."""
+def read_text(path: str | Path, *, exact: bool = False) -> str:
+    """Read a user's text file, which is UTF-8 with or without a byte-order mark.
+
+    An accent becomes one character with its letter, unless `exact`: settings hold paths and patterns.
+    """
     try:
-        return unicodedata.normalize("NFC", Path(path).read_text(encoding="utf-8-sig"))
+        text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise CurateError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return text if exact else unicodedata.normalize("NFC", text)
 
 
 def read_terms(path: str | Path) -> list[str]:
@@ -33,7 +37,7 @@ def read_terms(path: str | Path) -> list[str]:
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file, naming it in any error."""
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path, exact=True))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CurateError(f"{path} is not valid TOML: {error}") from None
 

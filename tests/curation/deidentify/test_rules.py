@@ -2,7 +2,7 @@ import pytest
 
 from curate.curation.deidentify import find_raw
 from curate.curation.deidentify.detector import load_detector
-from curate.schemas import DeidentifySettings
+from curate.schemas import DeidentifySettings, read_toml
 
 
 def found(text):
@@ -176,3 +176,13 @@ def test_the_gate_gives_the_positions_of_raw_texts():
 def test_the_gate_allows_a_studys_own_crisis_line():
     assert find_raw(["ring 0800 555 0199"]) == [0]
     assert find_raw(["ring 0800 555 0199"], keep=["0800 555 0199"]) == []
+
+
+@pytest.mark.parametrize("typed", ["caf\u00e9", "cafe\u0301"])
+@pytest.mark.parametrize("posted", ["caf\u00e9", "cafe\u0301"])
+def test_a_term_is_masked_however_its_accent_is_written(tmp_path, typed, posted):
+    (tmp_path / "study.toml").write_text(f'mask = ["blue {typed}"]', encoding="utf-8")
+    settings = DeidentifySettings(**read_toml(tmp_path / "study.toml"))
+    assert settings.mask == (f"blue {typed}",)
+    (span,) = load_detector(settings).find_by_rule(f"at blue {posted} now")
+    assert span[:3] == (3, 8 + len(posted), "TERM")

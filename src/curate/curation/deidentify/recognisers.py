@@ -130,7 +130,7 @@ def _load(name: str) -> list[EntityRecognizer]:
     found: list[Any]
     try:
         if name.endswith((".yaml", ".yml")):
-            entries = yaml.safe_load(read_text(name))["recognizers"]
+            entries = yaml.safe_load(read_text(name, exact=True))["recognizers"]
             found = [PatternRecognizer.from_dict(entry) for entry in entries]
         else:
             place, _, attribute = name.rpartition(":")

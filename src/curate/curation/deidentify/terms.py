@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -12,10 +13,15 @@ DATA = Path(__file__).with_name("data")
 
 
 class Terms:
-    """Finds whole words and phrases, in any letter case and across any white space."""
+    """Finds whole words and phrases, in any letter case, across any white space, and however an accent is written."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        longest_first = sorted({term.strip() for term in terms} - {""}, key=lambda term: (-len(term), term))
+        forms = {
+            form.strip()
+            for term in terms
+            for form in (term, unicodedata.normalize("NFC", term), unicodedata.normalize("NFD", term))
+        }
+        longest_first = sorted(forms - {""}, key=lambda term: (-len(term), term))
         sources = [r"\s+".join(map(re.escape, term.split())) for term in longest_first]
         either = re.sub("['’]", "['’]", "|".join(sources))
         self._pattern = re.compile(f"(?<!{LETTER})(?:{either})(?!{LETTER})", re.I) if sources else None
