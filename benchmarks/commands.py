@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import takewhile
 from pathlib import Path
 
 from reddit_stand_in import serving
@@ -140,7 +139,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float, float]:
 
 def run_step(line: str, function: str, size: str, folder: Path) -> None:
     words = [(folder / "private/author").read_text() if word == "AUTHOR" else word for word in line.split()]
-    label = " ".join(takewhile(str.isalpha, words[: 1 + (words[0] in ("analyse", "studio"))]))
+    label = " ".join(words[: 1 + (words[0] in ("analyse", "studio"))])
     if label in PREPARED:
         measure([*THIS, "--prepare", label, size], folder)
     seconds, cpu, memory = measure([*THIS, "--child", function, *words], folder)

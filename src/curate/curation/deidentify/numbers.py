@@ -141,8 +141,7 @@ NUMBER_RULES = (
         "coordinates",
         "ADDRESS",
         DIGITS,
-        r"(?<![\w.])-?\d{1,2}\.\d{3,16}°?[ ]?[ns]?[, ]{1,2}-?\d{1,3}\.\d{3,16}(?:°?[ ]?[ew]\b)?",
-        lambda found: len(re.findall(r"\.\d{4}", found[0])) == 2,
+        r"(?<![\w.])-?\d{1,2}\.\d{4,16}°?[ ]?[ns]?[, ]{1,2}-?\d{1,3}\.\d{4,16}(?:°?[ ]?[ew]\b)?",
     ),
     Rule(
         "IP address",

@@ -91,7 +91,7 @@ def _tweet_document(path: Path) -> Lines | None:
         data = stream.read(MIB).removeprefix(codecs.BOM_UTF8)
         if ".json" not in map(str.lower, path.suffixes) and not data.lstrip().startswith(b"["):
             return None
-        data += stream.read(MAX_DOCUMENT)
+        data += stream.read(MAX_DOCUMENT + 1 - MIB)
     with suppress(*UNREADABLE):
         if dialect_of(parse(data)) == "twitter":
             return Lines(path, "twitter", data, is_document=True)

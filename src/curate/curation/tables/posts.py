@@ -101,8 +101,8 @@ class _Layout:
         self.path, self.options, self.whole = path, options, whole
         self.named = set(map(fold_name, options.columns))
         self.columns = self._find_roles(first)
-        text = as_text(first[self.columns["text"]]).dropna()
-        self.listed = bool(text.str.match(LIST_START).sum() > len(text) / 2)
+        text = as_text(first[self.columns["text"]], strip=False).dropna().str.strip()
+        self.listed = bool(text.str.match(LIST_START).sum() > text.ne("").sum() / 2)
         if self.listed and "id" in self.columns:
             self.columns.setdefault("author", self.columns.pop("id"))
         self.unknown = [name for name in first.columns if name not in self.columns.values()]

@@ -11,11 +11,11 @@ from curate.curation.release import Release
 from curate.curation.report import Text
 from curate.curation.tables.values import parse_flags
 from curate.modeling.catalogue import Recipe, make_task
-from curate.modeling.evaluation.metrics import from_probabilities, ratio
+from curate.modeling.evaluation.metrics import from_probabilities
 from curate.modeling.evaluation.scores import Estimate
 from curate.modeling.evaluation.splits import Protocol
 from curate.modeling.studies.cohorts import author_column, require_groups
-from curate.modeling.studies.evaluation import columns, raw_folds, resampled, roc_plot
+from curate.modeling.studies.evaluation import case_chances, columns, raw_results, resampled, roc_plot
 from curate.modeling.studies.features import mean_by_example
 from curate.modeling.studies.findings import SMALL_CELL, SUPPRESSED, Findings, tabulate, tally
 from curate.modeling.studies.text.sentiment import sentiment_of
@@ -65,11 +65,7 @@ def analyse_events(
     splits = task.splits(examples, protocol)
     events = examples.table.assign(truth=examples.y == 1)
     for name, model in {"score": "saiph", **_RIVALS}.items():
-        totals, times = np.zeros((2, len(examples)))
-        for fitted, split in raw_folds(Recipe.parse(model), examples, splits, protocol):
-            totals[split.test] += fitted.predict(examples.take(split.test).blind())[:, 1]
-            times[split.test] += 1
-        events[name] = ratio(totals, times)
+        events[name] = case_chances(examples, raw_results(Recipe.parse(model), examples, splits, protocol))
     events["polarity alone"] = -mean_by_example(examples, sentiment_of(examples.corpus)[:, 0])
     events = events.dropna(subset="score")
 
